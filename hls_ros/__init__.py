@@ -1,0 +1,1 @@
+"""Structure from cheap inputs: cuboids from one camera, maps from floor plans."""

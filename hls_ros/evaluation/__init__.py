@@ -1,0 +1,1 @@
+"""The published figures, each metric written once."""

@@ -1,0 +1,1 @@
+"""Cameras, cuboids and the ground plane."""

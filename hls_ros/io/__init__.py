@@ -1,0 +1,1 @@
+"""Reading and writing images, calibrations, frames and videos, without ROS."""

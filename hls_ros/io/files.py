@@ -1,0 +1,38 @@
+"""Writing files so that a crash or a full disk never leaves half of one."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hls_ros.errors import HlsError
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write every file aside first and rename them only when all are complete."""
+    staged = {path: path.with_name(f".{uuid.uuid4().hex}.part") for path in contents}
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged[path].write_bytes(content)
+        for path, part in staged.items():
+            part.replace(path)
+    finally:
+        for part in staged.values():
+            if part.exists():
+                part.unlink()
+
+
+def encode_json(value: Any) -> bytes:
+    return (json.dumps(value, indent=1, allow_nan=False) + "\n").encode()
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise HlsError(f"{path} is not valid JSON: {error}") from error
+    if not isinstance(value, dict):
+        raise HlsError(f"{path} must hold one JSON object, not a {type(value).__name__}")
+    return value

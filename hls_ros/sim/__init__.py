@@ -1,0 +1,1 @@
+"""The scene description, its generators, the ray caster and the SDF writer."""

@@ -1,0 +1,1 @@
+"""From depth to orientations, regions, their graph and cuboids."""

@@ -1,0 +1,1 @@
+"""Training the bundled models; the only place that needs torch."""
