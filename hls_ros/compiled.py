@@ -1,0 +1,6 @@
+"""How this package compiles its inner loops."""
+
+import numba
+
+# No fastmath: NaN and infinity carry meaning in depth images.
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -1,0 +1,90 @@
+"""Oriented boxes and the paper's four shapes."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+# length : width : height
+SHAPES = {
+    "cube": (1, 1, 1),
+    "half_cube": (2, 2, 1),
+    "horizontal": (2, 1, 1),
+    "vertical": (1, 1, 2),
+}
+_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if a ^ b in (1, 2, 4)]
+
+
+def yaw_rotation(yaw: float) -> np.ndarray:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
+def nearest_shape(size: np.ndarray) -> str:
+    """The shape whose proportions are nearest, compared as logarithms at equal volume."""
+    length, width = max(size[:2]), min(size[:2])
+    ratios = np.log((length, width, size[2])) - np.log(list(SHAPES.values()))
+    return list(SHAPES)[int(ratios.var(axis=1).argmin())]
+
+
+@dataclass(frozen=True, eq=False)
+class Cuboid:
+    center: np.ndarray  # (3,) metres
+    size: np.ndarray  # (3,) metres along the box's axes
+    rotation: np.ndarray  # (3, 3); the columns are the box's axes, the third is up
+    confidence: float = 1.0
+
+    @classmethod
+    def from_json(cls, box: dict[str, Any]) -> "Cuboid":
+        center, size, rotation = (np.array(box[key], float) for key in ("center", "size", "R"))
+        return cls(center, size, rotation, box.get("confidence", 1.0))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "center": self.center.round(4).tolist(),
+            "size": self.size.round(4).tolist(),
+            "R": self.rotation.round(7).tolist(),
+            "shape": self.shape,
+            "confidence": round(self.confidence, 3),
+        }
+
+    @property
+    def shape(self) -> str:
+        return nearest_shape(self.size)
+
+    def vertices(self) -> np.ndarray:
+        """(8, 3); `EDGES` holds the pairs that an edge joins."""
+        return self.center + (_CORNERS * self.size) @ self.rotation.T
+
+    def transformed(self, rotation: np.ndarray, translation: Any = 0.0) -> "Cuboid":
+        center = rotation @ self.center + translation
+        return Cuboid(center, self.size, rotation @ self.rotation, self.confidence)
+
+    def local(self, points: np.ndarray) -> np.ndarray:
+        """(..., 3) points along the box's axes, from its centre."""
+        return (points - self.center) @ self.rotation
+
+    def depth_along(self, rays: np.ndarray) -> np.ndarray:
+        """Multiple of each (..., 3) ray from the origin at which it meets a face; inf for none."""
+        origin = self.local(np.zeros(3))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            inverse = 1 / (rays @ self.rotation)
+            low, high = (-self.size / 2 - origin) * inverse, (self.size / 2 - origin) * inverse
+        enter, leave = np.fmin(low, high).max(axis=-1), np.fmax(low, high).min(axis=-1)
+        return np.where((enter <= leave) & (leave > 0), np.where(enter > 0, enter, leave), np.inf)
+
+    def iou(self, other: "Cuboid") -> float:
+        """Volume intersection over union, with `other` stood upright along this box's up."""
+        centre = self.local(other.center)
+        axis = other.rotation[:, 0] @ self.rotation
+        yaw = math.degrees(math.atan2(axis[1], axis[0]))
+        own = cv2.boxPoints(((0, 0), self.size[:2].tolist(), 0))
+        theirs = cv2.boxPoints((centre[:2].tolist(), other.size[:2].tolist(), yaw))
+        top = min(self.size[2] / 2, centre[2] + other.size[2] / 2)
+        bottom = max(-self.size[2] / 2, centre[2] - other.size[2] / 2)
+        shared = max(cv2.intersectConvexConvex(own, theirs)[0], 0) * max(top - bottom, 0)
+        return float(shared / (self.size.prod() + other.size.prod() - shared))

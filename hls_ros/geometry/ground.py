@@ -1,0 +1,72 @@
+"""The ground plane, and with it the direction of gravity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hls_ros.geometry.camera import Mount, up_vector
+
+_SAMPLES, _CANDIDATES = 1200, 160
+_WIDEST_TILT, _MOUNT_TILT = 62.0, 12.0  # degrees from the assumed up: unknown and known pitch
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    up: np.ndarray  # unit vector in the optical frame
+    height: float  # of the camera over the plane, metres
+    seen: bool = True  # else the plane only lies under everything in view
+
+    def elevation(self, points: np.ndarray) -> np.ndarray:
+        return points @ self.up.astype(points.dtype) + self.height
+
+
+def _plane_through(points: np.ndarray, ground: Ground, tolerance: np.ndarray) -> Ground:
+    for _ in range(3):
+        near = np.abs(ground.elevation(points)) < tolerance
+        if near.sum() < 3:
+            break
+        weights = 1 / np.sqrt(tolerance[near])
+        centre = np.average(points[near], axis=0, weights=weights**2)
+        spread = (points[near] - centre) * weights[:, None]
+        up = np.linalg.eigh(spread.T @ spread)[1][:, 0]
+        if abs(up @ ground.up) < 0.95:  # the points lie along a line
+            break
+        up = up * np.sign(up @ ground.up)
+        ground = Ground(up, float(-centre @ up))
+    return ground
+
+
+def _squared_up(normals: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Turn `up` until the surfaces that are nearly level or upright are as much so as they can."""
+    for reach in (0.45, 0.3, 0.15):
+        along = normals @ up
+        upright, level = normals[np.abs(along) < reach], normals[along**2 > 1 - reach**2]
+        cost = upright.T @ upright - level.T @ level - 0.01 * len(normals) * np.outer(up, up)
+        turned = np.linalg.eigh(cost)[1][:, 0]
+        up = turned * np.sign(turned @ up)
+    return up
+
+
+def find_ground(points: np.ndarray, normals: np.ndarray, mount: Mount) -> Ground:
+    """The large level plane with nothing beneath it, among (n, 3) points of flat patches."""
+    assumed = up_vector(mount.pitch or 0)
+    if len(points) < 3:
+        return Ground(assumed, mount.height or 1.0, seen=False)
+    chosen = np.random.default_rng(0).integers(len(points), size=_SAMPLES)
+    points, normals = points[chosen].astype(float), normals[chosen].astype(float)
+    tolerance = 0.012 + 0.005 * points[:, 2]
+    tilt = _WIDEST_TILT if mount.pitch is None else _MOUNT_TILT
+    seeds = np.flatnonzero(normals @ assumed > np.cos(np.radians(tilt)))[:_CANDIDATES]
+    if len(seeds):
+        ups, heights = normals[seeds], -(points[seeds] * normals[seeds]).sum(axis=1)
+        elevation = (ups @ points.T + heights[:, None]) / tolerance
+        support = ((np.abs(elevation) < 2) & (ups @ normals.T > 0.9)).sum(axis=1)
+        score = (support - 2 * (elevation < -8).sum(axis=1)) * (ups @ assumed) ** 3
+        if mount.height:
+            score *= np.abs(heights / mount.height - 1) < 0.3
+        best = score.argmax()
+        if score[best] > 0.01 * _SAMPLES:
+            level = normals @ ups[best] > 0.9
+            return _plane_through(points[level], Ground(ups[best], heights[best]), tolerance[level])
+    up = assumed if mount.pitch is not None else _squared_up(normals, assumed)
+    return Ground(up, mount.height or float(np.quantile(-points @ up, 0.995)), seen=False)

@@ -1,0 +1,39 @@
+"""The settings of perception, shared by the library, `hls` and the node."""
+
+from dataclasses import dataclass
+
+from hls_ros.geometry.camera import Mount
+from hls_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    camera_height: float | None = setting(
+        None, "height of the camera over the ground; fixes the scale", "m", (0.02, 100)
+    )
+    camera_pitch: float | None = setting(
+        None, "how far the camera looks down; estimated when not given", "degrees", (-90, 90)
+    )
+    fov: float | None = setting(
+        None, "horizontal field of view of an uncalibrated camera", "degrees", (5, 170)
+    )
+    rectified: bool = setting(False, "the images are already rectified, so P describes them")
+
+    def mount(self, fallback: Mount | None = None) -> Mount:
+        fallback = fallback or Mount()
+        return Mount(
+            fallback.height if self.camera_height is None else self.camera_height,
+            fallback.pitch if self.camera_pitch is None else self.camera_pitch,
+        )
+
+
+@dataclass(frozen=True)
+class PerceptionSettings(Settings):
+    model: str = setting(
+        "",
+        "depth model in place of the bundled one: an ONNX file, or a transformers model "
+        "by hub name or folder",
+    )
+    threads: int = setting(0, "threads for the depth network; 0 is up to four", "", (0, 256))
+    max_cuboids: int = setting(20, "most cuboids per image", "", (1, 200))
+    max_range: float = setting(50.0, "structures beyond this get no cuboid", "m", (0.5, 250))

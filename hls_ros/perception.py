@@ -1,0 +1,134 @@
+"""The library's front door: an image or a depth image in; depth, orientations and cuboids out."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from hls_ros.depth.estimate import DepthEstimate, DepthModel
+from hls_ros.errors import HlsError
+from hls_ros.geometry.camera import Camera, Mount
+from hls_ros.geometry.cuboid import Cuboid
+from hls_ros.geometry.ground import Ground
+from hls_ros.geometry.rectify import rectified, rectify_depth, rectify_image
+from hls_ros.options import PerceptionSettings
+from hls_ros.structure.cells import cell_size
+from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboids
+from hls_ros.structure.pixels import assign_pixels, enlarge_depth
+
+_NO_MOUNT = Mount()
+_LEAST_CONTRAST = 2.0  # grey levels of deviation; below it the lens is covered or blinded
+_DEPTH_LIMITS = (1e-3, 1e4)  # metres; outside them a value is no measurement
+
+
+class Result:
+    """What one image shows. Each part is computed when it is first read.
+
+    Images have the input's size and belong to `camera`, which has no lens distortion.
+    """
+
+    def __init__(
+        self,
+        estimate: DepthEstimate,
+        camera: Camera,
+        mount: Mount,
+        settings: PerceptionSettings,
+        image: np.ndarray | None = None,
+    ) -> None:
+        self.camera, self.image = camera, image
+        self._estimate, self._mount, self._settings = estimate, mount, settings
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the input held nothing to judge by, so that all depth is unknown."""
+        return bool(np.isnan(self._estimate.depth).all())
+
+    @property
+    def ground(self) -> Ground:
+        return self._analysis.ground
+
+    @cached_property
+    def cuboids(self) -> list[Cuboid]:
+        """In the optical frame, most important first."""
+        return extract_cuboids(self._analysis, self._settings.max_range, self._settings.max_cuboids)
+
+    @cached_property
+    def raw_depth(self) -> np.ndarray:
+        """As `depth`, before refinement."""
+        if self._estimate.measured:
+            return self._estimate.depth
+        return enlarge_depth(1 / self._estimate.depth, self.camera.width, self.camera.height)
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """Float32 metres along z: NaN unknown, +Inf beyond range."""
+        if self._estimate.measured:
+            return self._measured_pixels[0]
+        inverse = np.ascontiguousarray(self._analysis.surfaces.cells[..., 2])
+        return enlarge_depth(inverse, self.camera.width, self.camera.height)
+
+    @cached_property
+    def orientation(self) -> np.ndarray:
+        """Labels 0 to 9 as bytes; see `hls_ros.structure.orientation`."""
+        if self._estimate.measured:
+            return self._measured_pixels[1]
+        size = (self.camera.width, self.camera.height)
+        return cv2.resize(self._analysis.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        return analyse_depth(self._estimate, self._mount)
+
+    @cached_property
+    def _measured_pixels(self) -> tuple[np.ndarray, np.ndarray]:
+        analysis, camera = self._analysis, self.camera
+        surfaces = analysis.surfaces
+        return assign_pixels(
+            self._estimate.depth,
+            camera.ray_axes(),
+            cell_size(camera),
+            (surfaces.cells, surfaces.normals, surfaces.on_plane),
+            analysis.labels,
+            2 * analysis.tolerances.plane,
+        )
+
+
+class Perception:
+    def __init__(self, settings: PerceptionSettings | None = None) -> None:
+        self.settings = settings or PerceptionSettings()
+
+    @cached_property
+    def model(self) -> DepthModel:
+        from hls_ros.depth.loading import load_model  # a depth camera needs no ONNX Runtime
+
+        return load_model(self.settings)
+
+    def from_image(self, image: np.ndarray, camera: Camera, mount: Mount = _NO_MOUNT) -> Result:
+        """`image` is (height, width, 3) RGB bytes."""
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
+            raise HlsError(f"an image must be (height, width, 3) uint8, not {image.shape} {image.dtype}")
+        camera = camera.fitted_to(image.shape[1], image.shape[0])
+        image, camera = rectify_image(image, camera), rectified(camera)
+        step = max(min(image.shape[:2]) // 60, 1)
+        if image[::step, ::step].std(axis=(0, 1)).max() < _LEAST_CONTRAST:
+            estimate = DepthEstimate(np.full((1, 1), np.nan, np.float32), camera.resized(1, 1))
+        else:
+            estimate = self.model.estimate(image, camera, mount)
+        return Result(estimate, camera, mount, self.settings, image)
+
+    def from_depth(
+        self,
+        depth: np.ndarray,
+        camera: Camera,
+        mount: Mount = _NO_MOUNT,
+        image: np.ndarray | None = None,
+    ) -> Result:
+        """`depth` is (height, width) metres; NaN or 0 is unknown. `image` is only for pictures."""
+        if depth.dtype.kind != "f" or depth.ndim != 2:
+            raise HlsError(f"depth must be (height, width) float metres, not {depth.shape} {depth.dtype}")
+        camera = camera.fitted_to(depth.shape[1], depth.shape[0])
+        depth = np.array(depth, np.float32, order="C")
+        depth[depth < _DEPTH_LIMITS[0]], depth[depth > _DEPTH_LIMITS[1]] = np.nan, np.inf
+        estimate = DepthEstimate(rectify_depth(depth, camera), rectified(camera), measured=True)
+        image = None if image is None else rectify_image(image, camera)
+        return Result(estimate, estimate.camera, mount, self.settings, image)

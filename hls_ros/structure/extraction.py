@@ -1,0 +1,115 @@
+"""The paper's chain from a depth image to cuboids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hls_ros.depth.estimate import DepthEstimate
+from hls_ros.geometry.camera import Mount, level_from_camera
+from hls_ros.geometry.cuboid import Cuboid
+from hls_ros.geometry.ground import Ground, find_ground
+from hls_ros.structure.boxes import View
+from hls_ros.structure.cells import cell_points, cell_size, make_cells
+from hls_ros.structure.cuboids import find_cuboids
+from hls_ros.structure.orientation import NULL, UP, classify, fill_nulls, orientation_of
+from hls_ros.structure.patches import Patches, analyse_patches, predicted_patches
+from hls_ros.structure.refine import Surfaces, refine
+from hls_ros.structure.regions import find_regions, region_graph
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """Relative depth errors, which follow from the source of the depth and its noise."""
+
+    plane: float  # a cell lies on a plane
+    step: float  # neighbouring cells belong to one surface
+    face: float  # a box's face explains a cell
+
+    @classmethod
+    def of(cls, noise: float, measured: bool) -> "Tolerances":
+        if measured:
+            return cls(0.004 + 4 * noise, 0.025 + 4 * noise, 0.08)
+        return cls(0.04, 0.04, 0.14)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The depth analysis of one image, on its grid of cells."""
+
+    estimate: DepthEstimate
+    ground: Ground
+    surfaces: Surfaces
+    labels: np.ndarray
+    regions: np.ndarray
+    tolerances: Tolerances
+
+
+def analyse_depth(estimate: DepthEstimate, mount: Mount) -> Analysis:
+    cells = make_cells(estimate.depth, estimate.camera)
+    patches = _test_patches(cells, estimate)
+    within = Tolerances.of(patches.noise, estimate.measured)
+    ground = estimate.ground or _fit_ground(cells, patches, mount)
+    labels = np.where(cells[..., 2] > 0, classify(patches.features(ground.up)), np.uint8(NULL))
+    labels, normals = fill_nulls(cells, labels, patches.normals, within.plane)
+    regions, count = find_regions(cells, labels, normals, within.step)
+    surfaces = refine(cells, normals, regions, count, within.plane)
+    labels = _settle_labels(labels, surfaces, ground)
+    return Analysis(estimate, ground, surfaces, labels, regions, within)
+
+
+def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> list[Cuboid]:
+    """Gravity-aligned cuboids in the optical frame, most important first."""
+    surfaces, rotation = analysis.surfaces, level_from_camera(analysis.ground.up)
+    regions = _without_ground_and_sky(analysis, max_range)
+    edges = region_graph(
+        surfaces.cells, regions, surfaces.normals, regions.max() + 1, 2 * analysis.tolerances.step
+    )
+    normals = surfaces.normals @ rotation.T.astype(np.float32)
+    view = _level_view(analysis, rotation)
+    cuboids = find_cuboids(view, regions, normals, surfaces.on_plane, edges, max_cuboids)
+    return [cuboid.transformed(rotation.T) for cuboid in cuboids]
+
+
+def _test_patches(cells: np.ndarray, estimate: DepthEstimate) -> Patches:
+    if estimate.normals is not None:
+        return predicted_patches(estimate.normals, 0.0)
+    return analyse_patches(cells, cell_size(estimate.camera) / estimate.camera.fx)
+
+
+def _fit_ground(cells: np.ndarray, patches: Patches, mount: Mount) -> Ground:
+    flat = patches.flat
+    return find_ground(cell_points(cells[flat]), patches.normals[flat], mount)
+
+
+def _settle_labels(labels: np.ndarray, surfaces: Surfaces, ground: Ground) -> np.ndarray:
+    """A region's plane outvotes its patches, and patches still null keep their own slope."""
+    replaced = surfaces.on_plane | ((labels == NULL) & (surfaces.cells[..., 2] > 0))
+    return np.where(replaced, orientation_of(surfaces.normals, ground.up), labels)
+
+
+def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
+    points, ground = cell_points(analysis.surfaces.cells), analysis.ground
+    depth, elevation = points[..., 2], ground.elevation(points)
+    # Real ground has kerbs and slopes: what faces up may be further from the plane.
+    lowest = np.where(analysis.labels == UP, 0.01 + 0.025 * depth, 0.015 + 0.01 * depth)
+    is_ground = (elevation < lowest) & ground.seen
+    if analysis.estimate.is_ground is not None:
+        is_ground = analysis.estimate.is_ground
+    is_ceiling = (analysis.labels == 2) & (elevation > ground.height)
+    return np.where((depth < max_range) & ~is_ground & ~is_ceiling, analysis.regions, np.int32(-1))
+
+
+def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:
+    cells, camera = analysis.surfaces.cells, analysis.estimate.camera
+    rays = cells.copy()
+    rays[..., 2] = 1
+    size = cell_size(camera)
+    grid = camera.cropped(0, 0, cells.shape[1] * size, cells.shape[0] * size)
+    return View(
+        rays @ rotation.T.astype(np.float32),
+        np.ascontiguousarray(cells[..., 2]),
+        grid.resized(cells.shape[1], cells.shape[0]).matrix @ rotation.T,
+        -float(analysis.ground.height),
+        analysis.tolerances.face,
+        2.0,
+    )

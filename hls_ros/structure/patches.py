@@ -1,0 +1,101 @@
+"""The paper's patch tests (its equations 1 to 4), on inverse depth and with the intrinsics.
+
+Every cell is the centre of a patch of 5×5 cells. The section analysis γ subtracts the patch's
+halves, which gives its slope. The key point analysis χ asks whether the eight points on its rim
+agree with that slope, row-wise and column-wise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hls_ros.compiled import compiled
+from hls_ros.geometry.camera import level_from_camera
+
+RADIUS = 2
+_BEND = 0.12  # misfit per radian of the patch that still counts as flat
+_WORST = 50.0
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    normals: np.ndarray  # (rows, columns, 3) unit, facing the camera, in the optical frame
+    key_points: np.ndarray  # (rows, columns, 2) χ: about 1 where a patch stops being flat
+    noise: float  # of a cell, relative to its depth
+
+    def features(self, up: np.ndarray) -> np.ndarray:
+        """(rows, columns, 4): γ to the right, γ upwards, χ along rows, χ along columns."""
+        right_and_up = level_from_camera(up)[::2].T.astype(np.float32)
+        return np.concatenate([self.normals @ right_and_up, self.key_points], axis=-1)
+
+    @property
+    def flat(self) -> np.ndarray:
+        return np.maximum(self.key_points[..., 0], self.key_points[..., 1]) < 1
+
+
+@compiled
+def _analyse(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, columns = cells.shape[:2]
+    normals = np.zeros((rows, columns, 3), np.float32)
+    normals[:, :, 2] = -1
+    misfits = np.full((rows, columns, 2), np.inf, np.float32)
+    halves = np.empty((4, 4))  # left, right, top, bottom; sums of x, y, w and the count
+    for row in range(rows):
+        for column in range(columns):
+            x0, y0, w0 = cells[row, column, 0], cells[row, column, 1], cells[row, column, 2]
+            if not w0 > 0:
+                continue
+            halves[:] = 0
+            for r in range(max(row - RADIUS, 0), min(row + RADIUS + 1, rows)):
+                for c in range(max(column - RADIUS, 0), min(column + RADIUS + 1, columns)):
+                    x, y, w = cells[r, c, 0], cells[r, c, 1], cells[r, c, 2]
+                    if not w > 0:
+                        continue
+                    for half, inside in enumerate((c <= column, c >= column, r <= row, r >= row)):
+                        if inside:
+                            halves[half, 0] += x
+                            halves[half, 1] += y
+                            halves[half, 2] += w
+                            halves[half, 3] += 1
+            for half in range(4):
+                for k in range(3):
+                    halves[half, k] /= halves[half, 3]
+            hx, hy, hw = halves[1, 0] - halves[0, 0], halves[1, 1] - halves[0, 1], halves[1, 2] - halves[0, 2]
+            vx, vy, vw = halves[3, 0] - halves[2, 0], halves[3, 1] - halves[2, 1], halves[3, 2] - halves[2, 2]
+            determinant = hx * vy - hy * vx
+            if not determinant > 1e-12:
+                continue
+            a, b = (hw * vy - vw * hy) / determinant, (vw * hx - hw * vx) / determinant
+            offset = w0 - a * x0 - b * y0
+            length = np.sqrt(a * a + b * b + offset * offset)
+            normals[row, column, 0], normals[row, column, 1] = -a / length, -b / length
+            normals[row, column, 2] = -offset / length
+            along_rows = along_columns = 0.0
+            found = 0
+            for dr in (-RADIUS, 0, RADIUS):
+                for dc in (-RADIUS, 0, RADIUS):
+                    r, c = min(max(row + dr, 0), rows - 1), min(max(column + dc, 0), columns - 1)
+                    if cells[r, c, 2] > 0:
+                        error = abs(a * cells[r, c, 0] + b * cells[r, c, 1] + offset - cells[r, c, 2])
+                        along_rows = max(along_rows, error * (dc != 0))
+                        along_columns = max(along_columns, error * (dr != 0))
+                        found += 1
+            if found >= 4:
+                misfits[row, column, 0], misfits[row, column, 1] = along_rows / w0, along_columns / w0
+    return normals, misfits
+
+
+def analyse_patches(cells: np.ndarray, cell_angle: float) -> Patches:
+    normals, misfits = _analyse(cells)
+    typical = misfits[::3, ::3, 0]
+    typical = typical[np.isfinite(typical)]
+    noise = float(np.quantile(typical, 0.3)) / 1.5 if typical.size else 0.0
+    allowed = 4.5 * noise + _BEND * RADIUS * cell_angle
+    return Patches(normals, np.minimum(misfits / np.float32(allowed), _WORST), noise)
+
+
+def predicted_patches(normals: np.ndarray, noise: float) -> Patches:
+    """The same answers from a network that predicts each patch's normal, short where it is bent."""
+    length = np.sqrt(np.einsum("...k,...k", normals, normals))[..., None].clip(1e-6)
+    bend = np.minimum(0.35 / length, _WORST)
+    return Patches(normals / length, np.concatenate([bend, bend], axis=-1), noise)

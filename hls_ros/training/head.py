@@ -1,0 +1,120 @@
+"""The trainable head: encoder features, rays and the mount in; depth, normals and classes out."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hls_ros.depth.inputs import DETAIL
+from hls_ros.training.encoder import TAPS, WIDTH
+
+_TRUNK, _MIDDLE, _FINE = 128, 32, 16
+_HEADS = 2
+_GEOMETRY = 11
+_TYPICAL_LOG_DEPTH = 1.8
+
+
+def _channels_first(maps: Tensor) -> Tensor:
+    return maps.permute(0, 3, 1, 2)
+
+
+def _enlarge(maps: Tensor, factor: int) -> Tensor:
+    """Spread the channels of (batch, rows, columns, channels) over factor × factor pixels."""
+    batch, rows, columns, channels = maps.shape
+    blocks = maps.reshape(batch, rows, columns, factor, channels // factor).transpose(2, 3)
+    return blocks.reshape(batch, rows * factor, columns * factor, channels // factor**2)
+
+
+class _Conv(nn.Conv2d):
+    """A convolution of (batch, rows, columns, channels)."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(_channels_first(input)).permute(0, 2, 3, 1)
+
+
+class _Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.local = _Conv(_TRUNK, _TRUNK, 3, padding=1, groups=_TRUNK)
+        self.qkv = nn.Sequential(nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 3 * _TRUNK))
+        self.mix = nn.Linear(_TRUNK, _TRUNK)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 2 * _TRUNK), nn.GELU(), nn.Linear(2 * _TRUNK, _TRUNK)
+        )
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = tokens + self.local(tokens)
+        parts = self.qkv(tokens).reshape(tokens.shape[0], -1, 3, _HEADS, _TRUNK // _HEADS)
+        query, key, value = parts.permute(2, 0, 3, 1, 4).unbind()
+        attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2)
+        tokens = tokens + self.mix(attended.reshape(tokens.shape))
+        return tokens + self.mlp(tokens)
+
+
+def _geometry(rays: Tensor, mount: Tensor, pose: Tensor) -> Tensor:
+    """Each pixel's ray, the lens, the pose and, last, the log depth of a flat ground there."""
+    x, y = rays.unbind(-1)
+    up_x, up_y, up_z, log_height = pose[:, :, None, None].unbind(1)
+    descent = -(x * up_x + y * up_y + up_z)
+    ground = (log_height - descent.clamp(min=0.015).log() - _TYPICAL_LOG_DEPTH).clamp(max=3)
+    lens = (rays[:, :1, 1:2, 0] - rays[:, :1, :1, 0]).log() + 4.6
+    constants = (2 * lens, log_height, mount[:, 1:2, None], mount[:, 3:, None], 4 * up_z)
+    maps = (2 * x, 3 * y, 3 * descent, torch.tanh(20 * descent), (x.abs() + 0.05).log() + 1)
+    return torch.stack([*(c.expand_as(x) for c in constants), *maps, ground], dim=-1)
+
+
+class Head(nn.Module):
+    """Outputs at DETAIL pixels per token, channels last; `DepthNetwork` names them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.project = nn.Linear(len(TAPS) * WIDTH, _TRUNK)
+        self.summary = nn.Linear(WIDTH, _TRUNK)
+        self.assumed = nn.Linear(_GEOMETRY, _TRUNK)
+        self.early = nn.Sequential(_Block(), _Block())
+        self.pose = nn.Sequential(nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 64), nn.GELU(), nn.Linear(64, 3))
+        self.posed = nn.Linear(_GEOMETRY, _TRUNK)
+        self.late = nn.Sequential(_Block(), _Block())
+        self.coarse = nn.Linear(_TRUNK, 8)
+        self.to_middle = nn.Linear(_TRUNK, 9 * _MIDDLE)
+        self.middle_guide = _Conv(4, _MIDDLE, 4, stride=2, padding=1)
+        self.middle = _Conv(_MIDDLE, _MIDDLE, 3, padding=1)
+        self.to_fine = _Conv(_MIDDLE, 4 * _FINE, 3, padding=1)
+        self.fine_guide = _Conv(4, _FINE, 3, padding=1)
+        self.fine = _Conv(_FINE, 8, 3, padding=1)
+        for layer in (self.coarse, self.fine):
+            layer.weight.data *= 0.1
+
+    def forward(
+        self, features: Tensor, guide: Tensor, rays: Tensor, mount: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Maps (log depth, normal, sky and ground logits, log error) and pose (up, log height)."""
+        centres = rays[:, DETAIL // 2 :: DETAIL, DETAIL // 2 :: DETAIL]
+        tokens = self.project(features[:, 1:]).reshape(*centres.shape[:3], _TRUNK)
+        tokens = tokens + self.summary(features[:, 0, -WIDTH:])[:, None, None]
+        assumed = self._pose(torch.zeros_like(mount[:, :3]), mount)
+        tokens = self.early(tokens + self.assumed(_geometry(centres, mount, assumed)))
+        pose = self._pose(self.pose(tokens.mean(dim=(1, 2))), mount)
+        tokens = self.late(tokens + self.posed(_geometry(centres, mount, pose.detach())))
+
+        ground = _geometry(rays, mount, pose.detach())[..., -1:]
+        guide = torch.cat([guide.float() / 64 - 2, ground], dim=-1)
+        middle = _enlarge(self.to_middle(tokens), 3) + self.middle_guide(guide)
+        middle = middle + self.middle(functional.relu(middle))
+        fine = _enlarge(self.to_fine(functional.relu(middle)), 2) + self.fine_guide(guide)
+        coarse = functional.interpolate(
+            _channels_first(self.coarse(tokens)), scale_factor=DETAIL, mode="bilinear"
+        )
+        maps = self.fine(functional.relu(fine)) + coarse.permute(0, 2, 3, 1)
+        log_depth, flatness, rest = maps.split([1, 1, 6], dim=-1)
+        share = torch.sigmoid(4 * flatness)  # the road's depth then needs no learning
+        log_depth = _TYPICAL_LOG_DEPTH + log_depth + share * ground
+        return torch.cat([log_depth, rest], dim=-1), pose
+
+    @staticmethod
+    def _pose(guess: Tensor, mount: Tensor) -> Tensor:
+        """Up and log height: from the mount where it is known, else from the guess."""
+        log_height, knows_height, pitch, knows_pitch = mount.unbind(1)
+        pitch = pitch + (1 - knows_pitch) * 0.2 * guess[:, 0]
+        log_height = log_height + (1 - knows_height) * guess[:, 1]
+        up = torch.stack([0.05 * guess[:, 2], -pitch.cos(), -pitch.sin()], dim=1)
+        return torch.cat([functional.normalize(up, dim=1), log_height[:, None]], dim=1)
