@@ -34,6 +34,11 @@ class PerceptionSettings(Settings):
         "depth model in place of the bundled one: an ONNX file, or a transformers model "
         "by hub name or folder",
     )
+    model_output: str = setting(
+        "",
+        "what that model predicts, where it does not say so itself",
+        choices=("metric", "relative"),
+    )
     threads: int = setting(0, "threads for the depth network; 0 is up to four", "", (0, 256))
     max_cuboids: int = setting(20, "most cuboids per image", "", (1, 200))
     max_range: float = setting(50.0, "structures beyond this get no cuboid", "m", (0.5, 250))

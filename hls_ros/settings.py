@@ -51,7 +51,7 @@ class Declaration:
             raise HlsError(f"{self.name} must be of type {self.kind.__name__}, not {value!r}")
         value = self.kind(value)
         in_range = not self.within or self.within[0] <= value <= self.within[1]
-        if not in_range or (self.choices and value not in self.choices):
+        if not in_range or (self.choices and value not in (*self.choices, self.default)):
             raise HlsError(f"{self.name} must be {self.allowed}, not {value!r}")
         return value
 

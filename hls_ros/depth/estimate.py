@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.geometry.ground import Ground
 
@@ -22,4 +23,14 @@ class DepthEstimate:
 
 
 class DepthModel(Protocol):
+    needs_height: bool
+
     def estimate(self, image: np.ndarray, camera: Camera, mount: Mount) -> DepthEstimate: ...
+
+
+def check_mount(model: DepthModel, mount: Mount) -> None:
+    if model.needs_height and mount.height is None:
+        raise HlsError(
+            "this model gives relative depth, which has no scale without the camera's height: "
+            "set camera_height (--camera-height)"
+        )

@@ -42,8 +42,13 @@ def format_version(session: onnxruntime.InferenceSession) -> str | None:
 
 
 class DepthNetwork:
+    needs_height = False
+
     def __init__(self, session: onnxruntime.InferenceSession) -> None:
-        if (version := format_version(session)) != str(FORMAT_VERSION):
+        version = format_version(session)
+        if version is None:
+            raise HlsError("this needs the bundled depth model, or one adapted from it")
+        if version != str(FORMAT_VERSION):
             raise HlsError(
                 f"the depth model has format version {version}; "
                 f"this release reads version {FORMAT_VERSION}"

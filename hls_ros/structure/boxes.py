@@ -11,8 +11,9 @@ import numpy as np
 
 from hls_ros.compiled import compiled
 
+CRUMBS = -2  # the owner of cells in structures too small for a box of their own
 YAW, BOTTOM, TOP = 0, 5, 6
-_FIT_SAMPLES = 160
+_FIT_SAMPLES, _GOLDEN = 160, 0.6180339887
 _SKY_PENALTY = 0.3  # a box that covers sky misleads less than one that covers a way through
 _THINNEST = 0.01  # of a box's distance
 
@@ -26,6 +27,8 @@ class View(NamedTuple):
     floor: float  # height of the ground
     tolerance: float  # relative depth error up to which a face explains a cell
     penalty: float  # for a cell seen through a box, against 1 for a cell explained
+    boxed: np.ndarray  # (rows, columns) bool: cells whose own box accounts for what they hide
+    k: np.ndarray
 
 
 @compiled
@@ -48,7 +51,8 @@ def enclose(points: np.ndarray, members: np.ndarray, yaw: float, trim: float) ->
     local = np.empty((3, count), np.float32)
     cos, sin = math.cos(yaw), math.sin(yaw)
     for i in range(count):
-        at = members[i * len(members) // count]
+        # An uneven step, since an even one can fall on the same column of every row.
+        at = members[i if count == len(members) else int(i * _GOLDEN % 1 * len(members))]
         x, y = points[at, 0], points[at, 1]
         local[0, i], local[1, i], local[2, i] = cos * x + sin * y, cos * y - sin * x, points[at, 2]
     box = np.empty(7)
@@ -120,9 +124,9 @@ def tally(
             if error < -1:
                 through += 1 if w > 0 else _SKY_PENALTY
             elif error > 1:
-                hidden += 1
+                hidden += not view.boxed[row, column]
             elif owners[row, column] == own[0] or owners[row, column] == own[1]:
-                explained += 1 - 0.4 * abs(error)
+                explained += 1 - view.k[3] * abs(error)
                 if claim:
                     owners[row, column] = -1
     return explained * stride**2, through * stride**2, hidden * stride**2
@@ -131,13 +135,13 @@ def tally(
 @compiled
 def score(view: View, box: np.ndarray, owners: np.ndarray, own: tuple[int, int], stride: int) -> float:
     explained, through, hidden = tally(view, box, owners, own, stride, False)
-    return explained - view.penalty * (through + 0.15 * hidden)
+    return explained - view.penalty * (through + view.k[0] * hidden)
 
 
 @compiled
 def polish(view: View, points: np.ndarray, members: np.ndarray, yaw: float, owners: np.ndarray, owner: int) -> np.ndarray:
     """The best scoring box for a structure: a search over yaw, then over one face at a time."""
-    own, box = (owner, owner), enclose(points, members, yaw, 0.02)
+    own, box = (owner, CRUMBS), enclose(points, members, yaw, 0.02)
     stride = stride_for(view, box, 500)
     best = score(view, box, owners, own, stride)
     for turn in (0.5, 0.25, 0.1, 0.04, 0.015):
@@ -155,21 +159,25 @@ def polish(view: View, points: np.ndarray, members: np.ndarray, yaw: float, owne
         if value >= best:
             box, best = trial, value
     distance = math.hypot(box[1] + box[2], box[3] + box[4]) / 2
-    for share in (0.2, 0.08, 0.03, 0.01):
+    for share in (0.15, 0.05, 0.015):
         for face in range(1, 7):
             low = face - (face - 1) % 2
             extent = box[low + 1] - box[low]
             step = share * min(extent, 0.5 * distance) * (1 if face == low else -1)
             for move in (step, -step):
-                trial = box.copy()
-                trial[face] += move
-                value = score(view, trial, owners, own, stride)
-                if value > best + 0.02 * share * len(members):
+                before = best
+                for _ in range(3):
+                    trial = box.copy()
+                    trial[face] += move
+                    value = score(view, trial, owners, own, stride)
+                    if not value > best + 0.02 * share * len(members):
+                        break
                     box, best = trial, value
+                if best > before:
                     break
     trial = box.copy()
     trial[BOTTOM] = min(view.floor, box[BOTTOM])
     hovering, height = box[BOTTOM] - view.floor, box[TOP] - box[BOTTOM]
-    if hovering < 0.4 * height or tally(view, trial, owners, own, stride, False)[1] <= tally(view, box, owners, own, stride, False)[1] + 0.03 * len(members):
+    if hovering < view.k[1] * height or score(view, trial, owners, own, stride) > best - view.k[2] * len(members):
         box = trial
     return box

@@ -11,13 +11,13 @@ import numpy as np
 from hls_ros.compiled import compiled
 from hls_ros.geometry.camera import Camera
 
-_CELLS = 19_200
+CELLS = 19_200
 _SAME_SURFACE = 0.06  # relative depth within which a cell's pixels are averaged
 _BORROW_REACH = 2
 
 
 def cell_size(camera: Camera) -> int:
-    return max(round(math.sqrt(camera.width * camera.height / _CELLS)), 1)
+    return max(round(math.sqrt(camera.width * camera.height / CELLS)), 1)
 
 
 @compiled
@@ -81,7 +81,6 @@ def cell_points(cells: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def misfit(cells: np.ndarray, row: int, column: int, a: float, b: float, c: float) -> float:
+def misfit(x: float, y: float, w: float, a: float, b: float, c: float) -> float:
     """How far a cell lies from the plane 1/z = a·x/z + b·y/z + c, relative to its depth."""
-    w = cells[row, column, 2]
-    return abs(a * cells[row, column, 0] + b * cells[row, column, 1] + c - w) / w
+    return abs(a * x + b * y + c - w) / w

@@ -7,12 +7,12 @@ import numpy as np
 from hls_ros.depth.estimate import DepthEstimate
 from hls_ros.geometry.camera import Mount, level_from_camera
 from hls_ros.geometry.cuboid import Cuboid
-from hls_ros.geometry.ground import Ground, find_ground
+from hls_ros.geometry.ground import Ground
 from hls_ros.structure.boxes import View
 from hls_ros.structure.cells import cell_points, cell_size, make_cells
-from hls_ros.structure.cuboids import find_cuboids
+from hls_ros.structure.cuboids import find_cuboids, K
 from hls_ros.structure.orientation import NULL, UP, classify, fill_nulls, orientation_of
-from hls_ros.structure.patches import Patches, analyse_patches, predicted_patches
+from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, predicted_patches
 from hls_ros.structure.refine import Surfaces, refine
 from hls_ros.structure.regions import find_regions, region_graph
 
@@ -28,8 +28,8 @@ class Tolerances:
     @classmethod
     def of(cls, noise: float, measured: bool) -> "Tolerances":
         if measured:
-            return cls(0.004 + 4 * noise, 0.025 + 4 * noise, 0.08)
-        return cls(0.04, 0.04, 0.14)
+            return cls(0.004 + 4 * noise, K['step'] + 4 * noise, K['face'])
+        return cls(K['pplane'],K['pstep'],K['pface'])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,6 @@ class Analysis:
     ground: Ground
     surfaces: Surfaces
     labels: np.ndarray
-    regions: np.ndarray
     tolerances: Tolerances
 
 
@@ -48,13 +47,13 @@ def analyse_depth(estimate: DepthEstimate, mount: Mount) -> Analysis:
     cells = make_cells(estimate.depth, estimate.camera)
     patches = _test_patches(cells, estimate)
     within = Tolerances.of(patches.noise, estimate.measured)
-    ground = estimate.ground or _fit_ground(cells, patches, mount)
+    ground = estimate.ground or fit_ground(cells, patches, mount)
     labels = np.where(cells[..., 2] > 0, classify(patches.features(ground.up)), np.uint8(NULL))
     labels, normals = fill_nulls(cells, labels, patches.normals, within.plane)
-    regions, count = find_regions(cells, labels, normals, within.step)
-    surfaces = refine(cells, normals, regions, count, within.plane)
+    regions = find_regions(cells, labels, normals, within.step)
+    surfaces = refine(cells, normals, regions, within.plane)
     labels = _settle_labels(labels, surfaces, ground)
-    return Analysis(estimate, ground, surfaces, labels, regions, within)
+    return Analysis(estimate, ground, surfaces, labels, within)
 
 
 def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> list[Cuboid]:
@@ -62,7 +61,7 @@ def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> l
     surfaces, rotation = analysis.surfaces, level_from_camera(analysis.ground.up)
     regions = _without_ground_and_sky(analysis, max_range)
     edges = region_graph(
-        surfaces.cells, regions, surfaces.normals, regions.max() + 1, 2 * analysis.tolerances.step
+        surfaces.cells, regions, surfaces.normals, K['edge'] * analysis.tolerances.step
     )
     normals = surfaces.normals @ rotation.T.astype(np.float32)
     view = _level_view(analysis, rotation)
@@ -72,13 +71,8 @@ def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> l
 
 def _test_patches(cells: np.ndarray, estimate: DepthEstimate) -> Patches:
     if estimate.normals is not None:
-        return predicted_patches(estimate.normals, 0.0)
+        return predicted_patches(estimate.normals)
     return analyse_patches(cells, cell_size(estimate.camera) / estimate.camera.fx)
-
-
-def _fit_ground(cells: np.ndarray, patches: Patches, mount: Mount) -> Ground:
-    flat = patches.flat
-    return find_ground(cell_points(cells[flat]), patches.normals[flat], mount)
 
 
 def _settle_labels(labels: np.ndarray, surfaces: Surfaces, ground: Ground) -> np.ndarray:
@@ -96,7 +90,7 @@ def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
     if analysis.estimate.is_ground is not None:
         is_ground = analysis.estimate.is_ground
     is_ceiling = (analysis.labels == 2) & (elevation > ground.height)
-    return np.where((depth < max_range) & ~is_ground & ~is_ceiling, analysis.regions, np.int32(-1))
+    return np.where((depth < max_range) & ~is_ground & ~is_ceiling, analysis.surfaces.regions, np.int32(-1))
 
 
 def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:
@@ -111,5 +105,7 @@ def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:
         grid.resized(cells.shape[1], cells.shape[0]).matrix @ rotation.T,
         -float(analysis.ground.height),
         analysis.tolerances.face,
-        2.0,
+        K['pen'],
+        np.ones(cells.shape[:2], bool),
+        np.array([K[n] for n in ('hid','hover','hcost','soft','over','leap')]),
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from hls_ros.compiled import compiled
 from hls_ros.structure.boxes import View, enclose, score, stride_for
+from hls_ros.structure.regions import cells_of
 
 _TRIM = 0.02
 _PASSES = 3
@@ -27,6 +28,15 @@ def heading(bearing: complex) -> float:
 
 
 @compiled
+def _around_both(points: np.ndarray, a: np.ndarray, b: np.ndarray, yaw: float) -> np.ndarray:
+    """Each part is trimmed alone, so that a narrow face is not taken for the other's outliers."""
+    box, other = enclose(points, a, yaw, _TRIM), enclose(points, b, yaw, _TRIM)
+    for low in (1, 3, 5):
+        box[low], box[low + 1] = min(box[low], other[low]), max(box[low + 1], other[low + 1])
+    return box
+
+
+@compiled
 def _separation(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     """The gaps between two boxes along the first one's axes, the smaller first."""
     cos, sin = math.cos(b[0] - a[0]), math.sin(b[0] - a[0])
@@ -37,7 +47,7 @@ def _separation(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
 
 
 @compiled
-def _close_pairs(members: list[np.ndarray], boxes: np.ndarray, tolerance: float) -> np.ndarray:
+def _close_pairs(members: list[np.ndarray], boxes: np.ndarray, tolerance: float, leap: float) -> np.ndarray:
     """Pairs of large structures that overlap from above, or are pieces of one tall face."""
     largest = np.argsort(np.array([-len(cells) for cells in members]), kind="mergesort")[:_BRIDGED]
     pairs, found = np.empty((_BRIDGED**2, 2), np.int64), 0
@@ -48,7 +58,7 @@ def _close_pairs(members: list[np.ndarray], boxes: np.ndarray, tolerance: float)
             near, far = _separation(boxes[a], boxes[b])
             distance = math.hypot(boxes[b, 1] + boxes[b, 2], boxes[b, 3] + boxes[b, 4]) / 2
             height = min(boxes[a, 6] - boxes[a, 5], boxes[b, 6] - boxes[b, 5])
-            if near < 0.3 * tolerance * distance and far < max(0.3 * height, 0.3 * tolerance * distance):
+            if near < 0.3 * tolerance * distance and far < max(leap * height, 0.3 * tolerance * distance):
                 pairs[found, 0], pairs[found, 1] = a, b
                 found += 1
     return pairs[:found]
@@ -69,18 +79,13 @@ def group_regions(
     and `roughness` follow it. Roughness is how many cells a part may lose by joining another.
     """
     count, flat = len(bearings), owners.ravel()
-    members = [np.empty(size, np.int64) for size in np.bincount(flat + 1, minlength=count + 1)[1:]]
-    filled = np.zeros(count, np.int64)
-    for cell, region in enumerate(flat):
-        if region >= 0:
-            members[region][filled[region]] = cell
-            filled[region] += 1
+    members = cells_of(flat)[0]
     boxes, parents, changed = np.zeros((count, 7)), np.arange(count), np.zeros(count, np.int64)
     for region in range(count):
         if len(members[region]):
             boxes[region] = enclose(points, members[region], heading(bearings[region]), _TRIM)
     for attempt in range(_PASSES):
-        candidates = edges if attempt == 0 else np.concatenate((edges, _close_pairs(members, boxes, view.tolerance)))
+        candidates = edges if attempt == 0 else np.concatenate((edges, _close_pairs(members, boxes, view.tolerance, view.k[5])))
         tried = {(-1, -1)}
         for edge in range(len(candidates)):
             a, b = _root(parents, candidates[edge, 0]), _root(parents, candidates[edge, 1])
@@ -91,16 +96,19 @@ def group_regions(
             if edge < len(edges) and max(changed[a], changed[b]) < attempt:
                 continue
             tried.add((a, b))
-            joined = np.concatenate((members[a], members[b]))
-            box = enclose(points, joined, heading(bearings[a] + bearings[b]), _TRIM)
+            yaw = heading(bearings[a] + bearings[b])
+            box = _around_both(points, members[a], members[b], yaw)
             stride = stride_for(view, box, 400)
             apart = score(view, boxes[a], owners, (a, a), stride)
             apart += max(score(view, boxes[b], owners, (b, b), stride), 0)
             allowance = min(roughness[a], roughness[b]) + stride**2
+            if box[6] - view.floor < 2.4 and min(box[2] - box[1], box[4] - box[3]) < 2.4 and max(box[2] - box[1], box[4] - box[3]) < 5.5:
+                allowance *= view.k[4]
             if score(view, box, owners, (a, b), stride) + allowance < apart:
                 continue
-            flat[members[b]] = a
-            members[a], members[b], boxes[a], parents[b] = joined, joined[:0], box, a
+            flat[members[b]], parents[b] = a, a
+            members[a], members[b] = np.concatenate((members[a], members[b])), members[b][:0]
+            boxes[a] = enclose(points, members[a], yaw, _TRIM)
             bearings[a] += bearings[b]
             roughness[a] += roughness[b]
             changed[a] = attempt + 1

@@ -71,7 +71,8 @@ def fill_nulls(
         reach = tolerance * (1 + attempt)
         for row in range(rows):
             for column in range(columns):
-                if known[row, column] != NULL or not cells[row, column, 2] > 0:
+                x, y, w = cells[row, column, 0], cells[row, column, 1], cells[row, column, 2]
+                if known[row, column] != NULL or not w > 0:
                     continue
                 votes[:], closest[:] = 0, np.inf
                 for r in range(max(row - RADIUS, 0), min(row + RADIUS + 1, rows)):
@@ -81,7 +82,7 @@ def fill_nulls(
                             continue
                         nx, ny, nz = normals[r, c, 0], normals[r, c, 1], normals[r, c, 2]
                         scale = cells[r, c, 2] / (nx * cells[r, c, 0] + ny * cells[r, c, 1] + nz)
-                        error = misfit(cells, row, column, nx * scale, ny * scale, nz * scale)
+                        error = misfit(x, y, w, nx * scale, ny * scale, nz * scale)
                         if error < reach:
                             votes[label] += 1 - error / reach
                             if error < closest[label]:

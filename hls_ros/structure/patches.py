@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hls_ros.compiled import compiled
-from hls_ros.geometry.camera import level_from_camera
+from hls_ros.geometry.camera import Mount, level_from_camera
+from hls_ros.geometry.ground import Ground, find_ground
+from hls_ros.structure.cells import cell_points
 
 RADIUS = 2
 _BEND = 0.12  # misfit per radian of the patch that still counts as flat
@@ -94,8 +96,13 @@ def analyse_patches(cells: np.ndarray, cell_angle: float) -> Patches:
     return Patches(normals, np.minimum(misfits / np.float32(allowed), _WORST), noise)
 
 
-def predicted_patches(normals: np.ndarray, noise: float) -> Patches:
+def fit_ground(cells: np.ndarray, patches: Patches, mount: Mount) -> Ground:
+    flat = patches.flat
+    return find_ground(cell_points(cells[flat]), patches.normals[flat], mount)
+
+
+def predicted_patches(normals: np.ndarray) -> Patches:
     """The same answers from a network that predicts each patch's normal, short where it is bent."""
     length = np.sqrt(np.einsum("...k,...k", normals, normals))[..., None].clip(1e-6)
     bend = np.minimum(0.35 / length, _WORST)
-    return Patches(normals / length, np.concatenate([bend, bend], axis=-1), noise)
+    return Patches(normals / length, np.concatenate([bend, bend], axis=-1), 0.0)

@@ -1,4 +1,8 @@
-"""Region-wise refinement: a robust plane per region, which replaces the cells that lie near it."""
+"""Region-wise refinement: each flat region's plane replaces the cells that lie on it.
+
+The largest region goes first, and its plane spreads over its border, so that noise or a facing
+between two labels does not cut a wall into pieces.
+"""
 
 from dataclasses import dataclass
 
@@ -6,9 +10,11 @@ import numpy as np
 
 from hls_ros.compiled import compiled
 from hls_ros.structure.cells import misfit
+from hls_ros.structure.regions import cells_of, neighbours
 
-_SMALLEST = 12  # cells
-_AGREEING = 0.75  # share of a region that must lie on its plane
+_SMALLEST = 10  # cells
+_AGREEING = 0.6  # share of a region that must lie on its plane
+_ALIGNED = 0.9  # cosine between a plane and the normal of a cell that it may spread to
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,73 +23,80 @@ class Surfaces:
 
     cells: np.ndarray
     normals: np.ndarray
+    regions: np.ndarray  # -1 where there is no depth
     on_plane: np.ndarray  # bool: the cell was replaced by its region's plane
 
 
 @compiled
-def _solve(sums: np.ndarray, plane: np.ndarray) -> None:
-    """The least-squares plane from weighted sums of 1, x, y, w, xx, xy, yy, xw and yw."""
-    x, y, w = sums[1] / sums[0], sums[2] / sums[0], sums[3] / sums[0]
-    xx, xy, yy = sums[4] / sums[0] - x * x, sums[5] / sums[0] - x * y, sums[6] / sums[0] - y * y
-    xw, yw = sums[7] / sums[0] - x * w, sums[8] / sums[0] - y * w
+def _fit(cells: np.ndarray, members: np.ndarray, plane: np.ndarray, tolerance: float) -> None:
+    """Update (a, b, c) by least squares in which cells far from the old plane count little."""
+    n = sx = sy = sw = xx = xy = yy = xw = yw = 0.0
+    for cell in members:
+        x, y, w = float(cells[cell, 0]), float(cells[cell, 1]), float(cells[cell, 2])
+        error = 2 * misfit(x, y, w, plane[0], plane[1], plane[2]) / tolerance
+        weight = 1 / (w * w * (1 + error * error))
+        n, sx, sy, sw = n + weight, sx + weight * x, sy + weight * y, sw + weight * w
+        xx, xy, yy = xx + weight * x * x, xy + weight * x * y, yy + weight * y * y
+        xw, yw = xw + weight * x * w, yw + weight * y * w
+    xx, xy, yy = xx - sx * sx / n, xy - sx * sy / n, yy - sy * sy / n
+    xw, yw = xw - sx * sw / n, yw - sy * sw / n
     determinant = xx * yy - xy * xy
     if not determinant > 1e-5 * (xx + yy) ** 2:  # the cells lie along a line
         determinant = np.nan
     plane[0], plane[1] = (xw * yy - yw * xy) / determinant, (yw * xx - xw * xy) / determinant
-    plane[2] = w - plane[0] * x - plane[1] * y
+    plane[2] = (sw - plane[0] * sx - plane[1] * sy) / n
 
 
 @compiled
-def _fit_planes(
-    cells: np.ndarray, regions: np.ndarray, count: int, tolerance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each region's plane by reweighted least squares, and each cell's misfit to it."""
-    planes = np.empty((count, 3))
-    errors = np.zeros(regions.shape, np.float32)
-    for _ in range(3):
-        sums = np.zeros((count, 9))
-        for row, column in np.ndindex(regions.shape):
-            if regions[row, column] >= 0:
-                x, y, w = cells[row, column, 0], cells[row, column, 1], cells[row, column, 2]
-                weight = 1 / (w * w * (1 + (2 * errors[row, column] / tolerance) ** 2))
-                terms = (np.float32(1), x, y, w, x * x, x * y, y * y, x * w, y * w)
-                for index in range(9):
-                    sums[regions[row, column], index] += weight * terms[index]
-        for region in range(count):
-            _solve(sums[region], planes[region])
-        for row, column in np.ndindex(regions.shape):
-            k = regions[row, column]
-            if k >= 0:
-                errors[row, column] = misfit(cells, row, column, planes[k, 0], planes[k, 1], planes[k, 2])
-    return planes, errors
+def _lies_on(cells: np.ndarray, cell: int, plane: np.ndarray, tolerance: float) -> bool:
+    x, y, w = cells[cell, 0], cells[cell, 1], cells[cell, 2]
+    return w > 0 and misfit(x, y, w, plane[0], plane[1], plane[2]) < tolerance
 
 
 @compiled
 def _replace(
-    cells: np.ndarray, normals: np.ndarray, regions: np.ndarray, count: int, tolerance: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    planes, errors = _fit_planes(cells, regions, count, tolerance)
-    sizes, agreeing = np.zeros(count), np.zeros(count)
-    for row, column in np.ndindex(regions.shape):
-        k = regions[row, column]
-        if k >= 0:
-            sizes[k] += 1
-            agreeing[k] += errors[row, column] < tolerance
-    cells, normals, on_plane = cells.copy(), normals.copy(), np.zeros(regions.shape, np.bool_)
-    for row, column in np.ndindex(regions.shape):
-        k = regions[row, column]
-        if k < 0 or sizes[k] < _SMALLEST or agreeing[k] < _AGREEING * sizes[k]:
+    cells: np.ndarray, normals: np.ndarray, regions: np.ndarray, columns: int, tolerance: float
+) -> np.ndarray:
+    """Refine the flattened grid in place; return which cells lie on a plane."""
+    members, sizes = cells_of(regions)
+    on_plane, grown = np.zeros(len(regions), np.bool_), np.empty(len(regions), np.int64)
+    for region in np.argsort(-sizes):
+        if sizes[region] < _SMALLEST:
+            break
+        seeds, plane = members[region][~on_plane[members[region]]], np.zeros(3)
+        if len(seeds) < _SMALLEST:
             continue
-        if errors[row, column] < tolerance:
-            a, b, c = planes[k, 0], planes[k, 1], planes[k, 2]
-            cells[row, column, 2] = a * cells[row, column, 0] + b * cells[row, column, 1] + c
-            on_plane[row, column] = True
-            for axis in range(3):
-                normals[row, column, axis] = -planes[k, axis] / np.sqrt(a * a + b * b + c * c)
-    return cells, normals, on_plane
+        for _ in range(3):
+            _fit(cells, seeds, plane, tolerance)
+        size = 0
+        for cell in seeds:
+            if _lies_on(cells, cell, plane, tolerance):
+                grown[size], size = cell, size + 1
+        if size < _AGREEING * len(seeds):
+            continue
+        on_plane[grown[:size]] = True
+        done, fitted, normal = 0, size, -plane / np.sqrt((plane**2).sum())
+        while done < size:
+            for cell in neighbours(grown[done], columns, len(regions)):
+                if on_plane[cell] or not _lies_on(cells, cell, plane, tolerance):
+                    continue
+                cos = normals[cell, 0] * normal[0] + normals[cell, 1] * normal[1]
+                if cos + normals[cell, 2] * normal[2] > _ALIGNED:
+                    on_plane[cell], grown[size], size = True, cell, size + 1
+            done += 1
+            if size > 1.5 * fitted or (done == size and size > fitted):
+                _fit(cells, grown[:size], plane, tolerance)
+                fitted, normal = size, -plane / np.sqrt((plane**2).sum())
+        for cell in grown[:size]:
+            if _lies_on(cells, cell, plane, 2 * tolerance):
+                regions[cell] = region
+                cells[cell, 2] = plane[0] * cells[cell, 0] + plane[1] * cells[cell, 1] + plane[2]
+                normals[cell, 0], normals[cell, 1], normals[cell, 2] = normal[0], normal[1], normal[2]
+    return on_plane
 
 
-def refine(
-    cells: np.ndarray, normals: np.ndarray, regions: np.ndarray, count: int, tolerance: float
-) -> Surfaces:
-    return Surfaces(*_replace(cells, normals, regions, count, tolerance))
+def refine(cells: np.ndarray, normals: np.ndarray, regions: np.ndarray, tolerance: float) -> Surfaces:
+    cells, normals, regions = cells.copy(), normals.copy(), regions.copy()
+    flattened = (cells.reshape(-1, 3), normals.reshape(-1, 3), regions.ravel())
+    on_plane = _replace(*flattened, regions.shape[1], tolerance)
+    return Surfaces(cells, normals, regions, on_plane.reshape(regions.shape))

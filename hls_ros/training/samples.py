@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime
 from tqdm import tqdm
 
+from hls_ros.depth.estimate import DepthModel
 from hls_ros.depth.inputs import image_inputs, output_camera
 from hls_ros.geometry.normals import window_normals
 from hls_ros.io.files import write_files
@@ -104,15 +105,38 @@ def make_sample(
     }
 
 
+def _completed(frame: Frame, teacher: DepthModel) -> Frame:
+    """Sensors label no sky, ground or vertical; the model's present answers keep it from drifting."""
+    estimate = teacher.estimate(frame.image, frame.camera, frame.mount)
+    assert estimate.is_ground is not None and estimate.ground is not None
+    masks = np.dstack([np.isinf(estimate.depth), estimate.is_ground]).view(np.uint8)
+    sky, ground = cv2.resize(masks, frame.depth.shape[::-1]).transpose(2, 0, 1) > 0
+    depth = np.where(sky & np.isnan(frame.depth), np.inf, frame.depth)
+    return replace(frame, depth=depth, ground=ground, up=estimate.ground.up)
+
+
 def encode_frames(
-    frames: Sequence[Path], folder: Path, encoder: onnxruntime.InferenceSession, variants: int
-) -> None:
-    """Store the samples that the folder lacks, as COLUMNSxROWS/NAME.VARIANT.npz."""
-    stored = {path.name for path in folder.glob("*/*.npz")}
-    jobs = [(path, n) for n in range(variants) for path in frames if f"{path.name}.{n}.npz" not in stored]
-    for path, variant in tqdm(jobs, desc="encoding", unit="sample"):
-        sample = make_sample(read_frame(path), encoder, variant, zlib.crc32(path.name.encode()))
-        rows, columns = sample["log_depth"].shape
-        content = io.BytesIO()
-        np.savez(content, **sample)  # type: ignore[arg-type]
-        write_files({folder / f"{columns}x{rows}" / f"{path.name}.{variant}.npz": content.getvalue()})
+    frames: Sequence[Path],
+    folder: Path,
+    encoder: onnxruntime.InferenceSession,
+    variants: int,
+    teacher: DepthModel | None = None,
+) -> list[Path]:
+    """Each frame's samples, as COLUMNSxROWS/NAME.VARIANT.npz; those already stored are kept."""
+    stored, samples = {path.name: path for path in folder.glob("*/*.npz")}, []
+    sources = list(dict.fromkeys(path.parent for path in frames))
+    for path in tqdm(frames, desc="encoding", unit="frame"):
+        key = f"{sources.index(path.parent)}-{path.name}"  # two recordings may share names
+        names = [f"{key}.{variant}.npz" for variant in range(variants)]
+        if missing := [variant for variant, name in enumerate(names) if name not in stored]:
+            frame = read_frame(path)
+            frame = _completed(frame, teacher) if teacher and frame.ground is None else frame
+        for variant in missing:
+            sample = make_sample(frame, encoder, variant, zlib.crc32(key.encode()))
+            rows, columns = sample["log_depth"].shape
+            content = io.BytesIO()
+            np.savez(content, **sample)  # type: ignore[arg-type]
+            stored[names[variant]] = folder / f"{columns}x{rows}" / names[variant]
+            write_files({stored[names[variant]]: content.getvalue()})
+        samples += [stored[name] for name in names]
+    return samples

@@ -1,0 +1,87 @@
+"""`hls train`."""
+
+import argparse
+import importlib.util
+from dataclasses import dataclass
+from pathlib import Path
+
+from hls_ros.cli.options import add_settings, read_settings
+from hls_ros.cli.tables import print_table
+from hls_ros.errors import HlsError
+from hls_ros.io.files import encode_json, write_files
+from hls_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class DepthSettings(Settings):
+    scenes: int = setting(960, "scenes to render", within=(1, 999_999))
+    variants: int = setting(2, "differently degraded samples of each view", within=(1, 100))
+    steps: int = setting(9000, "training steps of 12 samples", within=(1, 10**8))
+
+
+@dataclass(frozen=True)
+class AdaptSettings(Settings):
+    steps: int = setting(200, "training steps of 12 samples", within=(1, 10**6))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    models = parser.add_subparsers(required=True, metavar="WHAT")
+    adapt = models.add_parser("adapt", help="tune the depth model to your robot's frames")
+    adapt.add_argument("frames", nargs="+", type=Path, help="folders as `hls record` writes them")
+    adapt.add_argument("--model", type=Path, help="an adapted model to go on from")
+    add_settings(adapt, AdaptSettings)
+    depth = models.add_parser("depth", help="train a depth model on rendered scenes")
+    depth.add_argument("--work", type=Path, default="out/training", help="a run resumes from here")
+    depth.add_argument("--assets", type=Path, help="folder of mesh and texture archives")
+    add_settings(depth, DepthSettings)
+    tree = models.add_parser("orientation", help="fit the orientation decision tree")
+    for command, train, name in (
+        (adapt, _adapt, "adapted.onnx"),
+        (depth, _depth, "depth.onnx"),
+        (tree, _orientation, "orientation.json"),
+    ):
+        command.add_argument("--out", type=Path, default=name, help=f"a new file; default {name}")
+        command.set_defaults(train=train)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    needed = ("torch", "onnx", "onnxscript", "embreex", "transformers")
+    if missing := [name for name in needed if not importlib.util.find_spec(name)]:
+        raise HlsError(f"training needs {', '.join(missing)}: `pip install '.[train]'`")
+    if arguments.out.exists():
+        raise HlsError(f"{arguments.out} exists; remove it or choose another --out")
+    write_files({arguments.out: arguments.train(arguments)})
+    print(f"Wrote {arguments.out}")
+    return 0
+
+
+def _adapt(arguments: argparse.Namespace) -> bytes:
+    from hls_ros.depth.network import BUNDLED
+    from hls_ros.training.adaptation import adapt
+
+    steps = read_settings(arguments, AdaptSettings).steps
+    result = adapt(arguments.model or BUNDLED, arguments.frames, steps)
+    print(f"Learnt from {len(result.trained_on)} frames; tested on the last {len(result.set_aside)}.")
+    print_table("Frames set aside", {"before": result.before, "after": result.after})
+    if not result.after["log10"] < result.before["log10"]:
+        raise HlsError(
+            "the model got no better, so it was not saved. Check the depth's unit and "
+            "registration, or record more varied frames"
+        )
+    return result.model
+
+
+def _depth(arguments: argparse.Namespace) -> bytes:
+    from hls_ros.sim.assets import Assets
+    from hls_ros.training.recipe import train_depth
+
+    settings = read_settings(arguments, DepthSettings)
+    if not arguments.assets:
+        print("Without --assets the scenes have no vehicles, people or furniture meshes.")
+    return train_depth(arguments.work, Assets(arguments.assets), **vars(settings))
+
+
+def _orientation(_: argparse.Namespace) -> bytes:
+    from hls_ros.training.tree import fit_tree, tree_samples, tree_to_json
+
+    return encode_json(tree_to_json(fit_tree(*tree_samples(scenes=16))))
