@@ -70,3 +70,6 @@ class Settings:
     def __post_init__(self) -> None:
         for declared in self.declarations():
             object.__setattr__(self, declared.name, declared.check(getattr(self, declared.name)))
+
+
+SettingsT = typing.TypeVar("SettingsT", bound=Settings)

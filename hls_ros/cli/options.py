@@ -1,11 +1,9 @@
 """Command-line options generated from `Settings` classes."""
 
 import argparse
-from typing import Any, TypeVar
+from typing import Any
 
-from hls_ros.settings import Settings
-
-SettingsT = TypeVar("SettingsT", bound=Settings)
+from hls_ros.settings import Settings, SettingsT
 
 
 def add_settings(parser: argparse.ArgumentParser, settings: type[Settings]) -> None:

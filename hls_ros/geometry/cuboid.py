@@ -60,6 +60,12 @@ class Cuboid:
         """(8, 3); `EDGES` holds the pairs that an edge joins."""
         return self.center + (_CORNERS * self.size) @ self.rotation.T
 
+    def quaternion(self) -> np.ndarray:
+        """The rotation as x, y, z, w."""
+        turn = cv2.Rodrigues(self.rotation.astype(float))[0].ravel()
+        half = np.linalg.norm(turn) / 2
+        return np.array([*(turn * np.sinc(half / math.pi) / 2), math.cos(half)])
+
     def transformed(self, rotation: np.ndarray, translation: Any = 0.0) -> "Cuboid":
         center = rotation @ self.center + translation
         return Cuboid(center, self.size, rotation @ self.rotation, self.confidence)

@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import MAX_PIXELS
@@ -16,21 +17,24 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".p
 
 
 @contextmanager
-def open_image(path: Path, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
+def open_image(source: Path | BinaryIO, max_pixels: int = MAX_PIXELS) -> Iterator[Image.Image]:
     """The file before decoding, its size checked. Errors while decoding it become HlsError."""
+    name = f"the image {source}" if isinstance(source, Path) else "the compressed image"
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(path)
+            image = Image.open(source)
         with image:
             if image.width * image.height > max_pixels:
                 raise HlsError(
-                    f"{path} has {image.width}×{image.height} pixels; the limit is {max_pixels:,}"
+                    f"{name} has {image.width}×{image.height} pixels; the limit is {max_pixels:,}"
                 )
             yield image
     except Image.DecompressionBombError as error:
-        raise HlsError(f"{path} has more pixels than the limit of {max_pixels:,}") from error
+        raise HlsError(f"{name} has more pixels than the limit of {max_pixels:,}") from error
+    except UnidentifiedImageError as error:
+        raise HlsError(f"cannot read {name}: it is damaged, or in no known format") from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise HlsError(f"cannot read the image {path}: {error}") from error
+        raise HlsError(f"cannot read {name}: {error}") from error
 
 
 def to_bytes(image: np.ndarray) -> np.ndarray:
@@ -38,9 +42,9 @@ def to_bytes(image: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(image, alpha=255 / max(float(image.max()), 255))
 
 
-def read_rgb(path: Path) -> np.ndarray:
+def read_rgb(source: Path | BinaryIO, max_pixels: int = MAX_PIXELS) -> np.ndarray:
     """(height, width, 3) bytes, turned upright by EXIF."""
-    with open_image(path) as stored:
+    with open_image(source, max_pixels) as stored:
         image = ImageOps.exif_transpose(stored)
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey
             return cv2.cvtColor(to_bytes(np.asarray(image, np.float32)), cv2.COLOR_GRAY2RGB)

@@ -1,0 +1,57 @@
+"""Starting and stopping ROS."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import rclpy
+from ament_index_python import get_package_share_path
+from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from hls_ros.errors import HlsError
+
+_PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+
+
+@contextmanager
+def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
+    """rclpy with room for images, unless the user has a Fast DDS profile. Signals stay Python's."""
+    if not any(name in os.environ for name in _PROFILE_VARIABLES):
+        variable = _PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
+        os.environ[variable] = str(get_package_share_path("hls_ros") / "config" / "fastdds.xml")
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def on_stop_signal(action: Callable[[], object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: action())
+
+
+def run_node(
+    create: Callable[[], Node], executor_type: Callable[[], Executor] = SingleThreadedExecutor
+) -> int:
+    """Spin until SIGINT or SIGTERM, and return the exit status."""
+    on_stop_signal(lambda: os._exit(0))  # starting may compile for a minute, and holds no data
+    with ros_context():
+        try:
+            node = create()
+        except HlsError as error:
+            get_logger("hls_ros").fatal(str(error))
+            return 1
+        stop, executor = threading.Event(), executor_type()
+        on_stop_signal(stop.set)
+        executor.add_node(node)
+        while not stop.is_set():
+            executor.spin_once(timeout_sec=0.2)
+        executor.shutdown()
+        node.destroy_node()
+    return 0
