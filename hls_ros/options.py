@@ -42,3 +42,10 @@ class PerceptionSettings(Settings):
     threads: int = setting(0, "threads for the depth network; 0 is up to four", "", (0, 256))
     max_cuboids: int = setting(20, "most cuboids per image", "", (1, 200))
     max_range: float = setting(50.0, "structures beyond this get no cuboid", "m", (0.5, 250))
+
+
+@dataclass(frozen=True)
+class NodeSettings(PerceptionSettings, CameraSettings):
+    input: str = setting("camera", "what `image` carries", choices=("camera", "depth"))
+    compressed: bool = setting(False, "read `image/compressed`, or `image/compressedDepth`")
+    marker_lifetime: float = setting(1.0, "how long a marker stays without news", "s", (0.01, 3600))

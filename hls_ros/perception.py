@@ -11,6 +11,7 @@ from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.geometry.cuboid import Cuboid
 from hls_ros.geometry.ground import Ground
 from hls_ros.geometry.rectify import rectified, rectify_depth, rectify_image
+from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.options import PerceptionSettings
 from hls_ros.structure.cells import cell_size
 from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboids
@@ -103,10 +104,21 @@ class Perception:
 
         return load_model(self.settings)
 
+    def warm_up(self, measured: bool) -> None:
+        """Load and compile everything now, so that the first real image does not wait for it."""
+        frame = read_frame(SAMPLE)
+        if measured:
+            result = self.from_depth(frame.depth, frame.camera, frame.mount)
+        else:
+            result = self.from_image(frame.image, frame.camera, frame.mount)
+        _ = result.cuboids, result.depth, result.orientation
+
     def from_image(self, image: np.ndarray, camera: Camera, mount: Mount = _NO_MOUNT) -> Result:
         """`image` is (height, width, 3) RGB bytes."""
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
-            raise HlsError(f"an image must be (height, width, 3) uint8, not {image.shape} {image.dtype}")
+            raise HlsError(
+                f"an image must be (height, width, 3) uint8, not {image.shape} {image.dtype}"
+            )
         camera = camera.fitted_to(image.shape[1], image.shape[0])
         image, camera = rectify_image(image, camera), rectified(camera)
         step = max(min(image.shape[:2]) // 60, 1)
@@ -125,7 +137,9 @@ class Perception:
     ) -> Result:
         """`depth` is (height, width) metres; NaN or 0 is unknown. `image` is only for pictures."""
         if depth.dtype.kind != "f" or depth.ndim != 2:
-            raise HlsError(f"depth must be (height, width) float metres, not {depth.shape} {depth.dtype}")
+            raise HlsError(
+                f"depth must be (height, width) float metres, not {depth.shape} {depth.dtype}"
+            )
         camera = camera.fitted_to(depth.shape[1], depth.shape[0])
         depth = np.array(depth, np.float32, order="C")
         depth[depth < _DEPTH_LIMITS[0]], depth[depth > _DEPTH_LIMITS[1]] = np.nan, np.inf

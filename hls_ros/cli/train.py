@@ -1,11 +1,10 @@
 """`hls train`."""
 
 import argparse
-import importlib.util
 from dataclasses import dataclass
 from pathlib import Path
 
-from hls_ros.cli.options import add_settings, read_settings
+from hls_ros.cli.options import add_settings, read_settings, require
 from hls_ros.cli.tables import print_table
 from hls_ros.errors import HlsError
 from hls_ros.io.files import encode_json, write_files
@@ -45,9 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    needed = ("torch", "onnx", "onnxscript", "embreex", "transformers")
-    if missing := [name for name in needed if not importlib.util.find_spec(name)]:
-        raise HlsError(f"training needs {', '.join(missing)}: `pip install '.[train]'`")
+    require("the training libraries")
     if arguments.out.exists():
         raise HlsError(f"{arguments.out} exists; remove it or choose another --out")
     write_files({arguments.out: arguments.train(arguments)})
@@ -61,7 +58,9 @@ def _adapt(arguments: argparse.Namespace) -> bytes:
 
     steps = read_settings(arguments, AdaptSettings).steps
     result = adapt(arguments.model or BUNDLED, arguments.frames, steps)
-    print(f"Learnt from {len(result.trained_on)} frames; tested on the last {len(result.set_aside)}.")
+    print(
+        f"Learnt from {len(result.trained_on)} frames; tested on the last {len(result.set_aside)}."
+    )
     print_table("Frames set aside", {"before": result.before, "after": result.after})
     if not result.after["log10"] < result.before["log10"]:
         raise HlsError(

@@ -60,6 +60,12 @@ def cuboid_scores(cuboids: Sequence[Cuboid], frame: Frame, within: float) -> dic
     }
 
 
+def object_kind(label: str) -> str:
+    if label in ("Pedestrian", "Person", "Person_sitting", "Cyclist"):
+        return "people"
+    return "vehicles" if label in ("Car", "Van", "Truck", "Tram") else "others"
+
+
 def objects_ranged(predicted: np.ndarray, frame: Frame) -> Iterator[tuple[LabelledBox, bool]]:
     measured = np.isfinite(frame.depth)
     truth, guess = frame.depth[measured], clipped(predicted[measured])

@@ -4,14 +4,22 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
+from tqdm import tqdm
 
-from hls_ros.evaluation.metrics import orientation_f, true_orientation
+from hls_ros.evaluation.figures import Report
+from hls_ros.evaluation.metrics import (
+    depth_errors,
+    object_kind,
+    objects_ranged,
+    orientation_f,
+    true_orientation,
+)
 from hls_ros.geometry.camera import Camera
 from hls_ros.geometry.cuboid import Cuboid
 from hls_ros.io.frames import Frame
 from hls_ros.perception import Perception
 from hls_ros.sim.assets import Assets
-from hls_ros.sim.views import photograph
+from hls_ros.sim.views import PLACES, photograph
 
 LENS = Camera.from_fov(75, 640, 480)
 _FIRST_SEED = 10**6
@@ -29,7 +37,9 @@ def faces_in_view(box: Cuboid, frame: Frame) -> int:
     camera, count = frame.camera, 0
     for axis, side in itertools.product((0, 1), (-0.5, 0.5)):
         normal = np.sign(side) * box.rotation[:, axis]
-        points = box.center + (np.insert(_FACE_SAMPLES, axis, side, axis=1) * box.size) @ box.rotation.T
+        points = (
+            box.center + (np.insert(_FACE_SAMPLES, axis, side, axis=1) * box.size) @ box.rotation.T
+        )
         points = points[(points[:, 2] > 0) & (points @ normal < 0)]
         pixels = camera.project(points).round().astype(int)
         inside = ((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)
@@ -57,3 +67,23 @@ def noisy_orientation_f(frame: Frame, perception: Perception, rng: np.random.Gen
     noisy = frame.depth * rng.normal(1, 0.01, frame.depth.shape)
     labels = perception.from_depth(noisy, frame.camera).orientation
     return orientation_f(labels, true_orientation(frame, frame.up))
+
+
+def evaluate_rendered(scenes: int, assets: Assets, perception: Perception) -> Report:
+    report, rng = Report(), np.random.default_rng(0)
+    for kind in PLACES:
+        for frame in tqdm(unseen_frames(kind, scenes, assets), kind, leave=False, disable=None):
+            seen = perception.from_image(frame.image, frame.camera, frame.mount)
+            report.add("Depth", kind, depth_errors(seen.depth, frame.depth))
+            for box, right in objects_ranged(seen.depth, frame):
+                report.add("Objects ranged", f"{object_kind(box.label)}, {kind}", {"share": right})
+            if kind != "street":  # foliage has no orientation to speak of
+                score = noisy_orientation_f(frame, perception, rng)
+                report.add("Orientation F, depth with 1% noise", kind, {"F": score})
+            for overlap in building_overlaps(frame, perception) if kind == "town" else ():
+                report.add(
+                    "Buildings from exact depth",
+                    kind,
+                    {"IoU": overlap, "IoU ≥ 0.5": overlap >= 0.5},
+                )
+    return report

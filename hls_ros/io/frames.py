@@ -16,6 +16,7 @@ from hls_ros.io.files import encode_json, read_json, write_files
 from hls_ros.io.images import IMAGE_SUFFIXES, encode_image, open_image, read_rgb
 
 FORMAT_VERSION = 1
+SAMPLE = Path(__file__).parents[1] / "samples" / "street.jpg"  # rendered by this package
 _COMPANIONS = (".depth", ".ground", ".orientation", ".overview")
 _LARGEST_COUNT = np.iinfo(np.uint16).max
 
@@ -45,12 +46,12 @@ def companion(image_path: Path, suffix: str) -> Path:
     return image_path.with_name(image_path.stem + suffix)
 
 
-def list_images(folder: Path) -> list[Path]:
+def list_images(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> list[Path]:
     """The photographs of a folder by name, without hidden files, depth files and our results."""
     return sorted(
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in IMAGE_SUFFIXES
+        if path.suffix.lower() in suffixes
         and not path.name.startswith(".")
         and not path.stem.endswith(_COMPANIONS)
     )
@@ -112,7 +113,17 @@ def read_frame(image_path: Path) -> Frame:
         raise HlsError(f"{source} has malformed boxes or up: {error!r}") from error
     mount, tags = mount_from_json(description, source), tuple(description.get("tags", ()))
     image, depth = rectify_image(image, camera), rectify_depth(depth, camera)
-    return Frame(image, rectified(camera), depth, mount, up, ground, boxes, tags, description.get("timestamp"))
+    return Frame(
+        image,
+        rectified(camera),
+        depth,
+        mount,
+        up,
+        ground,
+        boxes,
+        tags,
+        description.get("timestamp"),
+    )
 
 
 def write_frame(image_path: Path, frame: Frame) -> None:

@@ -8,8 +8,13 @@ from typing import IO, Any, TypeVar
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
 
 from hls_ros.errors import HlsError
+from hls_ros.geometry.camera import Camera
+from hls_ros.nodes.messages import to_camera_info
 from hls_ros.nodes.processes import node_command, running, unique_namespace
 
 T = TypeVar("T")
@@ -63,3 +68,31 @@ def started(executable: str, log: IO[Any] | None = None, **parameters: Any) -> I
             yield client
     finally:
         client.destroy_node()
+
+
+class CameraFeed:
+    """Publishes `image` and `camera_info` as a driver does."""
+
+    def __init__(
+        self, client: Client, camera: Camera | None, topic: str = "image", kind: Any = Image
+    ) -> None:
+        self._client, self.camera = client, camera
+        self._images = client.create_publisher(kind, topic, qos_profile_sensor_data)
+        self._infos = client.create_publisher(CameraInfo, "camera_info", qos_profile_sensor_data)
+
+    def send(self, image: Any) -> Header:
+        """Stamp the message with the present time and publish it."""
+        stamp = self._client.get_clock().now().to_msg()
+        image.header = Header(stamp=stamp, frame_id="camera_optical_frame")
+        if self.camera:
+            self._infos.publish(to_camera_info(self.camera, image.header))
+        self._images.publish(image)
+        return image.header
+
+    def send_until(self, image: Any, result: Callable[[], T], what: str) -> T:
+        """Repeat it five times a second, since discovery drops the first ones."""
+        timer = self._client.create_timer(0.2, lambda: self.send(image))
+        try:
+            return self._client.wait(result, what)
+        finally:
+            self._client.destroy_timer(timer)

@@ -21,11 +21,11 @@ from hls_ros_interfaces import msg as interfaces
 _ENCODINGS = {("uint8", 3): "rgb8", ("uint8", 2): "mono8", ("float32", 2): "32FC1"}
 
 
-def to_image(pixels: np.ndarray, header: Header) -> Image:
+def to_image(pixels: np.ndarray, header: Header | None = None) -> Image:
     """RGB or grey bytes, or float32 depth."""
     height, width = pixels.shape[:2]
     encoding = _ENCODINGS[pixels.dtype.name, pixels.ndim]
-    image = Image(header=header, height=height, width=width, encoding=encoding)
+    image = Image(header=header or Header(), height=height, width=width, encoding=encoding)
     image.step = pixels[0].nbytes
     image.data = array.array("B", pixels.tobytes())  # any other type is copied byte by byte
     return image
