@@ -16,6 +16,7 @@ from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera
 from hls_ros.nodes.messages import to_camera_info
 from hls_ros.nodes.processes import node_command, running, unique_namespace
+from hls_ros.nodes.topics import info_topic
 
 T = TypeVar("T")
 STARTUP = 300.0  # seconds; a node's first start compiles its inner loops
@@ -78,7 +79,9 @@ class CameraFeed:
     ) -> None:
         self._client, self.camera = client, camera
         self._images = client.create_publisher(kind, topic, qos_profile_sensor_data)
-        self._infos = client.create_publisher(CameraInfo, "camera_info", qos_profile_sensor_data)
+        self._infos = client.create_publisher(
+            CameraInfo, info_topic(topic.removesuffix("/compressed")), qos_profile_sensor_data
+        )
 
     def send(self, image: Any) -> Header:
         """Stamp the message with the present time and publish it."""

@@ -1,0 +1,36 @@
+"""The launch file under the real `ros2 launch`, wherever that is installed."""
+
+import shutil
+import signal
+
+import pytest
+from scenes import CAMERA, depth_of
+
+pytest.importorskip("launch_ros", reason="the embedded runtime has no ros2 launch")
+from hls_ros.nodes.client import CameraFeed, Client
+from hls_ros.nodes.messages import to_image
+from hls_ros.nodes.processes import running
+from hls_ros_interfaces.msg import CuboidArray
+
+
+def test_arguments_reach_the_node(ros):
+    client = Client()
+    command = [
+        shutil.which("ros2"),
+        "launch",
+        "--noninteractive",
+        "hls_ros",
+        "perception.launch.py",
+    ]
+    command += [f"namespace:={client.get_namespace()}", "image:=front/depth", "input:=depth"]
+    with running([*command, "max_cuboids:=1", "max_range:=30"]) as client.process:
+        arrays, feed = (
+            client.listen("hls/cuboids", CuboidArray),
+            CameraFeed(client, CAMERA, "front/depth"),
+        )
+        depth = to_image(depth_of([(-2.2, 7, 1.0, 2, 2, 2.5), (2, 11, 0.6, 2, 2, 2)]))
+        try:
+            assert len(feed.send_until(depth, lambda: arrays, "cuboids")[0].cuboids) == 1
+        finally:
+            client.process.send_signal(signal.SIGINT)  # launch passes on no other signal
+        assert client.process.wait(30) == 0
