@@ -14,7 +14,9 @@ from hls_ros.sim.scene import Material, Prop
 _PALE = ((0.88, 0.87, 0.84), (0.85, 0.8, 0.68), (0.72, 0.72, 0.72))
 _TABLES = "(Living room|Office)/.*(table|desk)"
 _CHAIRS = "(Living room|Office|Kitchen)/.*(chair|stool|seat$)"
-_CLUTTER = "^(Kitchen|Office|Miscellaneous|Bedroom|Living room|Bathroom)/(?!.*(plug|switch))|/.*lamp"
+_CLUTTER = (
+    "^(Kitchen|Office|Miscellaneous|Bedroom|Living room|Bathroom)/(?!.*(plug|switch))|/.*lamp"
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ class Room:
         self.wall = build.material(texture, color, 2) if build.chance(0.5) else build.paint(color)
         self.trim = build.paint(build.near(*_PALE, *WOOD))
         self._shell()
-        for side, (span, across) in enumerate([(self.width, self.length), (self.length, self.width)] * 2):
+        for side, (span, across) in enumerate(
+            [(self.width, self.length), (self.length, self.width)] * 2
+        ):
             wall = Spot(0, 0, 0, side * math.pi / 2).moved(dy=across / 2)
             self._wall(wall, span)
             self._furnish_wall(wall, span)
@@ -72,6 +76,8 @@ class Room:
     def viewpoint(self) -> Spot:
         """A place in the room, mostly looking across it; the heading is the spot's +y."""
         spot = self._anywhere(0.25)
+        if self.build.chance(0.25):  # a close look at what stands along a wall
+            return spot.moved(turn=self.build.uniform(0, 6.3))
         inwards = math.atan2(spot.x, -spot.y)
         return Spot(spot.x, spot.y, 0, inwards + self.build.rng.normal(0, 0.65))
 
@@ -126,8 +132,8 @@ class Room:
         for x in bays:
             spot = wall.moved(dx=x)
             feature = build.pick(
-                ("plain", "window", "door", "doorway", "pictures", "pier"),
-                (3, 6 * outer, 1, 0.9, 3, 0.5),
+                ("plain", "window", "door", "doorway", "pictures", "board", "pier"),
+                (3, 6 * outer, 1, 0.9, 2.5, 0.7, 0.5),
             )
             if feature == "doorway":
                 self._doorway(spot, bay, material)
@@ -146,10 +152,22 @@ class Room:
                     place = spot.moved(build.uniform(-0.4, 0.4) * bay, 0, build.uniform(1, 1.6))
                     build.box(place, (width + 0.06, 0.03, height + 0.06), self._finish())
                     build.box(place.moved(dz=0.03), (width, 0.04, height), build.material("poster"))
+            elif feature == "board":
+                self._board(spot.moved(dz=build.uniform(0.8, 1.1)), bay * 0.9)
             elif feature == "pier":
                 size = (build.uniform(0.3, bay), build.uniform(0.3, 1.4), self.height)
                 if build.claim(spot, size):
                     build.box(spot, size, material)
+
+    def _board(self, spot: Spot, width: float) -> None:
+        """A whiteboard, pinboard or mirror, with notes on it."""
+        build = self.build
+        face = build.paint(build.near(_PALE[0], WOOD[1]), gloss=build.pick((0, 0.03, 0.6)))
+        build.box(spot, (width, 0.03, 1.1), build.paint(build.near(*METAL)))
+        build.box(spot.moved(dz=0.02), (width - 0.04, 0.036, 1.06), face)
+        for _ in range(build.rng.poisson(3 * self.mess)):
+            note = spot.moved(build.uniform(-0.4, 0.4) * width, 0, build.uniform(0, 0.8))
+            build.box(note, (0.21, build.uniform(0.04, 0.05), 0.29), build.material("poster"))
 
     def _door(self, spot: Spot) -> None:
         build = self.build
@@ -179,7 +197,11 @@ class Room:
         build = self.build
         sill, width = build.pick((0.2, 0.8, 1.0)), bay * build.uniform(0.5, 0.95)
         height = min(self.height - 0.25 - sill, 2.2)
-        view = build.material(build.pick(("foliage", "plaster", "tiles")), (0.8, 0.87, 0.95), glow=2.5)
+        view = build.material(
+            build.pick(("foliage", "plaster", "tiles")), (0.8, 0.87, 0.95), glow=2.5
+        )
+        if build.chance(0.35):  # the building opposite
+            view = build.material("window", (0.7, 0.68, 0.66), 0.3, glow=2)
         build.box(spot.moved(dz=sill), (width, 0.02, height), view)
         for x in np.linspace(-width / 2, width / 2, build.rng.integers(2, 5)):
             build.box(spot.moved(dx=x, dz=sill), (0.06, 0.08, height), self.trim)
@@ -216,7 +238,9 @@ class Room:
         build = self.build
         if not build.claim(spot, model.size.tolist()):
             return False
-        soft = any(word in model.entry["name"].lower() for word in ("sofa", "chair", "bed", "couch"))
+        soft = any(
+            word in model.entry["name"].lower() for word in ("sofa", "chair", "bed", "couch")
+        )
         paint = (self._cloth() if soft else self._finish()) if build.chance(0.5) else None
         scale = build.put(model, spot, paint)
         if 0.25 < model.top < 1.5:
@@ -225,14 +249,14 @@ class Room:
 
     def _clutter(self, top: Spot, width: float, depth: float) -> None:
         build = self.build
-        for _ in range(build.rng.poisson(min(4 * self.mess * width * depth + 0.5, 10))):
+        for _ in range(build.rng.poisson(min(6 * self.mess * width * depth + 0.5, 16))):
             dx, dy = build.uniform(-0.4, 0.4, 2) * (width, depth)
             spot = top.moved(dx, dy, turn=build.rng.normal(0, 0.5))
             model = build.model(_CLUTTER, 0.12, 0.65)
-            if model and model.bytes < 5e5 and build.chance(0.65):
+            if model and model.bytes < 5e5 and build.chance(0.5):
                 build.put(model, spot)
             else:
-                self._odd_thing(spot, 0.3)
+                self._odd_thing(spot, build.pick((0.1, 0.2, 0.3)))
 
     def _odd_thing(self, spot: Spot, largest: float) -> None:
         """A carton, a pile of paper, a screen or a heap of cloth."""
@@ -240,7 +264,9 @@ class Room:
         size = build.uniform(0.3, 1.1, 3) * largest
         kind = build.pick(("carton", "pile", "screen", "heap"), (3, 2, 1, 2))
         if kind == "heap":
-            mesh = meshes.lump(build.rng, size * (0, 0, 0.3), size * (0.7, 0.7, 0.45), self._cloth())
+            mesh = meshes.lump(
+                build.rng, size * (0, 0, 0.3), size * (0.7, 0.7, 0.45), self._cloth()
+            )
             build.scene.props.append(Prop(mesh, spot.position))
         elif kind == "screen":
             dark = build.paint((0.07, 0.07, 0.08), gloss=0.03)
@@ -260,10 +286,15 @@ class Room:
         front = build.material("panels", build.near(*_PALE, *WOOD))
         if height == 0.74:
             self._table(spot, width, depth)
-            build.stand(build.model(_CHAIRS, 0.7), spot.moved(0, -depth / 2 - 0.4, turn=build.rng.normal(3, 0.6)))
+            build.stand(
+                build.model(_CHAIRS, 0.7),
+                spot.moved(0, -depth / 2 - 0.4, turn=build.rng.normal(3, 0.6)),
+            )
         else:
             build.box(spot, (width, depth, height - 0.04), front)
-            build.box(spot.moved(dz=height - 0.04), (width + 0.02, depth + 0.04, 0.04), self._finish())
+            build.box(
+                spot.moved(dz=height - 0.04), (width + 0.02, depth + 0.04, 0.04), self._finish()
+            )
             self._clutter(spot.moved(dz=height), width, depth)
         if height < 1 and build.chance(self.kind.counters * 1.4):
             build.box(wall.moved(0, -0.17, 1.42), (width, 0.34, build.uniform(0.5, 0.9)), front)
@@ -321,7 +352,7 @@ class Room:
             if model := build.model(f"{kind.furniture}|{_CHAIRS}|plant", 0.4, 2.3):
                 self._furniture(model, self._anywhere(0.6)) if not model.elevation else None
         for _ in range(build.rng.poisson(min(area, 100) * 0.1 * self.mess)):
-            spot, size = self._anywhere(), build.uniform(0.2, 0.8)
+            spot, size = self._anywhere(), build.uniform(0.15, 0.65)
             if build.claim(spot, (size, size)):
                 self._odd_thing(spot, size)
         for _ in range(build.rng.poisson(0.3 + area / 70)):

@@ -39,12 +39,16 @@ class Street:
         self.build, uniform = build, build.uniform
         self.land_weights = build.pick(_DISTRICTS, (3, 3, 2, 3))
         self.rural = self.land_weights[0] == 0
-        self.half_width = build.pick((uniform(1.6, 3), uniform(3, 5), uniform(5, 10)), (2, 4, 2.5))
+        self.half_width = build.pick(
+            (uniform(1.6, 3), uniform(3, 5), uniform(5, 10), uniform(10, 15)), (2, 4, 2.5, 1)
+        )
         self.bend = build.rng.normal(0, 0.003) * build.chance(0.5)
         self.hill = build.rng.normal(0, 0.5) * build.chance(0.6)
         self.hill_phase = uniform(0, 6.3)
         self.camber = uniform(0, 0.025)
-        self.verge = {side: uniform(0.8, 3.5) + uniform(0, 8) * build.chance(0.25) for side in (-1, 1)}
+        self.verge = {
+            side: uniform(0.8, 3.5) + uniform(0, 8) * build.chance(0.25) for side in (-1, 1)
+        }
         self.bank = {side: uniform(-0.2, 0.6) * build.chance(0.6 * self.rural) for side in (-1, 1)}
         self.crossing = uniform(-50, 50) if build.chance(0.4) and not self.rural else math.inf
         self.foliage = [
@@ -85,7 +89,9 @@ class Street:
         z = self.hill * np.sin(along / 35 + self.hill_phase) + 0.1 * (beyond > 0.01)
         z = z - self.camber * np.minimum(np.abs(across), self.half_width)
         for side in (-1, 1):
-            z = z + self.bank[side] * (side * across - self.half_width - self.verge[side]).clip(0, 9)
+            z = z + self.bank[side] * (side * across - self.half_width - self.verge[side]).clip(
+                0, 9
+            )
         return np.stack([x, y, z], axis=-1)
 
     def _strip(
@@ -112,7 +118,9 @@ class Street:
         for _ in range(build.rng.integers(8)):
             start, left = build.uniform(-80, 80), build.uniform(0, half - 1)
             edges = np.array([left, build.uniform(left + 0.3, half)]) * build.pick((-1, 1))
-            self._strip((start, start + build.uniform(1, 30)), [*edges], self._cover("asphalt"), 0.003)
+            self._strip(
+                (start, start + build.uniform(1, 30)), [*edges], self._cover("asphalt"), 0.003
+            )
         white = build.paint(build.near((0.88, 0.88, 0.86)), ground=True)
         if half > 2.6 and build.chance(0.75):
             lines = np.linspace(0.2 - half, half - 0.2, max(2, round(half / 1.7)) + 1)
@@ -140,7 +148,7 @@ class Street:
                 end = self.crossing
             use = build.pick(_LAND_USES, self.land_weights)
             if start == self.crossing:
-                end = start + build.uniform(7, 22)
+                end = start + build.uniform(7, 22) + self.half_width
                 self._strip((start, end), land, self.asphalt)
             else:
                 green = use in ("houses", "woods", "field")
@@ -198,7 +206,9 @@ class Street:
         setback, height = build.pick((0.2, 0.2, 2, 6)), build.uniform(6, 19)
         for lot in self._lots(start, end, build.uniform(10, 30)):
             step = build.pick((0, 0, 0.4, 2))
-            self._erect(side, lot, setback + step, height * build.uniform(0.8, 1.2), build.chance(0.5))
+            self._erect(
+                side, lot, setback + step, height * build.uniform(0.8, 1.2), build.chance(0.5)
+            )
 
     def _houses(self, side: int, start: float, end: float) -> None:
         build, verge = self.build, self.verge[side]
@@ -227,7 +237,9 @@ class Street:
         for along in self._stations(start, end, 2.2):
             behind = build.uniform(0.5, 20)
             kind = "tree" if behind + edge < 14 else "far tree"
-            self._grow(kind, self._facing(along, side, edge + behind), height * build.uniform(0.6, 1.2))
+            self._grow(
+                kind, self._facing(along, side, edge + behind), height * build.uniform(0.6, 1.2)
+            )
         for along in self._stations(start, end, 6):
             self._grow("bush", self._facing(along, side, edge + 18), build.uniform(6, 11))
 
@@ -260,14 +272,18 @@ class Street:
         for along in self._stations(start, end, 4):
             size = tuple(build.uniform(0.5, 1.5, 3) * build.pick((0.8, 2, 4, 9)))
             offset = self.verge[side] + build.uniform(0, 16) + max(size) * 0.7
-            spot = self._facing(along, side, offset).moved(turn=build.pick((0, build.uniform(0, 3))))
+            spot = self._facing(along, side, offset).moved(
+                turn=build.pick((0, build.uniform(0, 3)))
+            )
             if not build.claim(spot, size):
                 continue
             if min(size) > 4:
                 buildings.building(build, spot, size)
             else:
                 plain = build.paint(build.color(0.8, 0.3))
-                build.box(spot, size, plain if build.chance(0.4) else buildings.wall_material(build))
+                build.box(
+                    spot, size, plain if build.chance(0.4) else buildings.wall_material(build)
+                )
         self._woods(side, start, end, build.uniform(25, 45))
 
     def _verge(self, side: int, start: float, end: float) -> None:
@@ -280,7 +296,9 @@ class Street:
         if build.chance(0.4):
             height, offset = build.uniform(6, 16), build.uniform(0.5, verge)
             for along in np.arange(start, end, build.uniform(7, 16)):
-                self._grow("tree", self._facing(along, side, offset), height * build.uniform(0.8, 1.2))
+                self._grow(
+                    "tree", self._facing(along, side, offset), height * build.uniform(0.8, 1.2)
+                )
         for spot in anywhere(25 if self.rural else 10):
             buildings.pole(build, spot)
         if not self.rural:
@@ -323,7 +341,7 @@ class Street:
             spots = [self.spot(along, build.uniform(-reach, reach)) for along in stations]
             return [spot.moved(turn=build.pick((0, math.pi))) for spot in spots]
 
-        for spot in on_road(build.pick((35, 70, 160)) / half, half - 1):
+        for spot in on_road(build.pick((35, 70, 160)) / min(half, 6), half - 1):
             self._vehicle(spot.moved(turn=build.rng.normal(0, build.pick((0.02, 1), (9, 1)))), 0.15)
         for spot in on_road(60, half):
             self._two_wheeler(spot, ridden=True)

@@ -18,6 +18,7 @@ from hls_ros.training.samples import FEATURE_STEP
 
 BATCH = 6  # samples of one size; a step takes two such batches
 _SAVE_EVERY = 100
+_TRUE_UP = 0.5  # share of the samples whose vertical the head is given unawares
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ def _disturbed(features: Tensor) -> Tensor:
     return torch.addcmul(0.15 * torch.randn_like(noise), features, keep)
 
 
-def fit(head: Head, samples: Sequence[Path], schedule: Schedule, checkpoint: Path | None = None) -> None:
+def fit(
+    head: Head, samples: Sequence[Path], schedule: Schedule, checkpoint: Path | None = None
+) -> None:
     """Train in place on sample files; those of one size share a folder, and a repeat counts twice."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     head.to(device)
@@ -106,7 +109,9 @@ def fit(head: Head, samples: Sequence[Path], schedule: Schedule, checkpoint: Pat
     for path in samples:
         by_size[path.parent].append(path)
     recent: dict[str, float] = {}
-    steps = tqdm(range(start, schedule.steps), "training", schedule.steps, initial=start, unit="step")
+    steps = tqdm(
+        range(start, schedule.steps), "training", schedule.steps, initial=start, unit="step"
+    )
     for step in steps:
         rng = np.random.default_rng([schedule.seed, step])
         torch.manual_seed(rng.integers(2**31))
@@ -114,7 +119,10 @@ def fit(head: Head, samples: Sequence[Path], schedule: Schedule, checkpoint: Pat
             alike = by_size[samples[anchor].parent]
             batch = load_batch([alike[i] for i in rng.integers(len(alike), size=BATCH)], device)
             mount = _random_mount(batch["pose"])
-            maps, pose = head(_disturbed(batch["features"]), batch["guide"], batch["rays"], mount)
+            up = batch["pose"][:, :3].where(torch.rand_like(mount[:, :1]) < _TRUE_UP, torch.nan)
+            maps, pose = head(
+                _disturbed(batch["features"]), batch["guide"], batch["rays"], mount, up
+            )
             terms = losses(maps, pose, batch)
             torch.stack(list(terms.values())).sum().backward()
             for name, term in terms.items():

@@ -38,7 +38,10 @@ class _Block(nn.Module):
         self.qkv = nn.Sequential(nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 3 * _TRUNK))
         self.mix = nn.Linear(_TRUNK, _TRUNK)
         self.mlp = nn.Sequential(
-            nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 2 * _TRUNK), nn.GELU(), nn.Linear(2 * _TRUNK, _TRUNK)
+            nn.LayerNorm(_TRUNK),
+            nn.Linear(_TRUNK, 2 * _TRUNK),
+            nn.GELU(),
+            nn.Linear(2 * _TRUNK, _TRUNK),
         )
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -71,7 +74,9 @@ class Head(nn.Module):
         self.summary = nn.Linear(WIDTH, _TRUNK)
         self.assumed = nn.Linear(_GEOMETRY, _TRUNK)
         self.early = nn.Sequential(_Block(), _Block())
-        self.pose = nn.Sequential(nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 64), nn.GELU(), nn.Linear(64, 3))
+        self.pose = nn.Sequential(
+            nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 64), nn.GELU(), nn.Linear(64, 3)
+        )
         self.posed = nn.Linear(_GEOMETRY, _TRUNK)
         self.late = nn.Sequential(_Block(), _Block())
         self.coarse = nn.Linear(_TRUNK, 8)
@@ -85,18 +90,29 @@ class Head(nn.Module):
             layer.weight.data *= 0.1
 
     def forward(
-        self, features: Tensor, guide: Tensor, rays: Tensor, mount: Tensor
+        self,
+        features: Tensor,
+        guide: Tensor,
+        rays: Tensor,
+        mount: Tensor,
+        true_up: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """Maps (log depth, normal, sky and ground logits, log error) and pose (up, log height)."""
+        """Maps (log depth, normal, sky and ground logits, log error) and pose (up, log height).
+
+        Training slips in `true_up` (NaN for none), so that the later layers learn to trust geometry.
+        """
         centres = rays[:, DETAIL // 2 :: DETAIL, DETAIL // 2 :: DETAIL]
         tokens = self.project(features[:, 1:]).reshape(*centres.shape[:3], _TRUNK)
         tokens = tokens + self.summary(features[:, 0, -WIDTH:])[:, None, None]
         assumed = self._pose(torch.zeros_like(mount[:, :3]), mount)
         tokens = self.early(tokens + self.assumed(_geometry(centres, mount, assumed)))
         pose = self._pose(self.pose(tokens.mean(dim=(1, 2))), mount)
-        tokens = self.late(tokens + self.posed(_geometry(centres, mount, pose.detach())))
+        used = pose.detach()
+        if true_up is not None:
+            used = torch.cat([used[:, :3].where(true_up.isnan(), true_up), used[:, 3:]], dim=1)
+        tokens = self.late(tokens + self.posed(_geometry(centres, mount, used)))
 
-        ground = _geometry(rays, mount, pose.detach())[..., -1:]
+        ground = _geometry(rays, mount, used)[..., -1:]
         guide = torch.cat([guide.float() / 64 - 2, ground], dim=-1)
         middle = _enlarge(self.to_middle(tokens), 3) + self.middle_guide(guide)
         middle = middle + self.middle(functional.relu(middle))

@@ -56,6 +56,9 @@ def _degraded(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     blurred = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 1.2), sigmaY=rng.uniform(0.5, 1))
     light += (blurred - light) * rng.uniform(-0.4, 1)
     light += rng.standard_normal(light.shape, np.float32) * (0.03 * rng.random() ** 2)
+    if rng.random() < 0.08:  # rectifying or registering leaves a blank rim
+        rim = rng.integers(2, 7)
+        light[:rim] = light[-rim:] = light[:, :rim] = light[:, -rim:] = rng.integers(2)
     return cv2.convertScaleAbs(light.clip(0), alpha=255)
 
 
