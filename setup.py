@@ -29,7 +29,14 @@ setup(
     ],
     extras_require={
         "render": ["embreex>=4.4", "trimesh>=4.4"],
-        "train": ["embreex>=4.4", "trimesh>=4.4", "onnx>=1.17", "onnxscript>=0.5", "torch>=2.9", "transformers>=5"],
+        "train": [
+            "embreex>=4.4",
+            "trimesh>=4.4",
+            "onnx>=1.17",
+            "onnxscript>=0.5",
+            "torch>=2.9",
+            "transformers>=5",
+        ],
         "dev": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={

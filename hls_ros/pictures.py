@@ -14,7 +14,18 @@ from hls_ros.structure.orientation import NAMES
 Color = tuple[int, ...]
 # The paper's colours: orange, yellow, dark green, red, blue, green, purple, brown, sky blue.
 ORIENTATION_COLORS = np.array(
-    [(0, 0, 0), (255, 150, 0), (255, 230, 0), (0, 100, 40), (220, 40, 40), (40, 80, 230), (60, 200, 70), (150, 60, 190), (140, 90, 50), (130, 210, 250)],
+    [
+        (0, 0, 0),
+        (255, 150, 0),
+        (255, 230, 0),
+        (0, 100, 40),
+        (220, 40, 40),
+        (40, 80, 230),
+        (60, 200, 70),
+        (150, 60, 190),
+        (140, 90, 50),
+        (130, 210, 250),
+    ],
     np.uint8,
 )
 SHAPE_COLORS: dict[str, Color] = {
@@ -67,7 +78,9 @@ def draw_cuboids(image: np.ndarray, camera: Camera, cuboids: list[Cuboid]) -> np
             seen = (np.round(2 * middle) * eye > cuboid.size / 2).any()
             if near[2] < _NEAR_PLANE:
                 near = far + (near - far) * (far[2] - _NEAR_PLANE) / (far[2] - near[2])
-            ends = camera.project(np.array([near, far])).clip(-1e6, 1e6).round().astype(int).tolist()
+            ends = (
+                camera.project(np.array([near, far])).clip(-1e6, 1e6).round().astype(int).tolist()
+            )
             cv2.line(image, *ends, SHAPE_COLORS[cuboid.shape], bold if seen else 1, cv2.LINE_AA)
     return image
 
@@ -100,7 +113,9 @@ def _from_above(result: Result, width: int, height: int) -> np.ndarray:
     spacing = next(metres for metres in steps if metres * scale > height / 7)
     for radius in np.arange(1, 10) * spacing:
         cv2.circle(image, origin, int(radius * scale), (70, 70, 80), 1, cv2.LINE_AA)
-        _write(image, f"{radius:g} m", origin[0] + 3, origin[1] - radius * scale - 3, (150, 150, 160))
+        _write(
+            image, f"{radius:g} m", origin[0] + 3, origin[1] - radius * scale - 3, (150, 150, 160)
+        )
     for cuboid, outline in zip(result.cuboids, outlines, strict=True):
         cv2.polylines(image, [pixels(outline)], True, SHAPE_COLORS[cuboid.shape], 2, cv2.LINE_AA)
     cv2.drawMarker(image, origin, _INK, cv2.MARKER_TRIANGLE_UP, 12, 2)
@@ -134,7 +149,9 @@ def overview(result: Result) -> np.ndarray:
     if result.image is not None:
         photo = cv2.resize(result.image, size, interpolation=cv2.INTER_AREA)
     ticks = np.geomspace(*span, 6, dtype=np.float32)
-    scale = dict(zip((f"{t:.3g} m" for t in ticks), color_depth(ticks[None], span)[0].tolist(), strict=True))
+    scale = dict(
+        zip((f"{t:.3g} m" for t in ticks), color_depth(ticks[None], span)[0].tolist(), strict=True)
+    )
     labels = _shrunk(result.orientation, result.orientation > 0, size)
     facings = dict(zip(NAMES[1:], ORIENTATION_COLORS[1:].tolist(), strict=True))
     boxes = draw_cuboids(photo, camera.resized(*size), result.cuboids)

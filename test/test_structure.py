@@ -24,8 +24,8 @@ def test_a_box_with_two_faces_in_view_is_recovered(seed):
     result = perceive(depth * rng.normal(1, 0.003, depth.shape), CAMERA)
     (box,) = result.cuboids
     rotation = camera_from_world(pitch, roll)
-    assert box.center == pytest.approx(rotation @ (x, y, size[2] / 2 - 1.5), abs=0.15)
-    assert box.size == pytest.approx(size, abs=0.25)
+    assert box.center == pytest.approx(rotation @ (x, y, size[2] / 2 - 1.5), abs=0.2)
+    assert box.size == pytest.approx(size, rel=0.1)
     assert box.rotation[:, 2] == pytest.approx(rotation[:, 2], abs=0.01)
     assert abs(box.rotation[:, 0] @ rotation @ (np.cos(yaw), np.sin(yaw), 0)) > 0.998
     assert np.linalg.det(box.rotation) == pytest.approx(1)

@@ -40,7 +40,9 @@ class MetricModel:
         depth[depth <= 0] = np.nan
         if mount.height:
             cells = make_cells(depth, grid)
-            ground = fit_ground(cells, analyse_patches(cells, 1 / grid.fx), Mount(None, mount.pitch))
+            ground = fit_ground(
+                cells, analyse_patches(cells, 1 / grid.fx), Mount(None, mount.pitch)
+            )
             if ground.seen:
                 depth *= mount.height / ground.height
         return DepthEstimate(depth, grid)

@@ -33,7 +33,9 @@ class OnnxPredictor:
         takes_floats = len(inputs) == 1 and self._input.type == "tensor(float)"
         if not takes_floats or len(shape) != 4 or (isinstance(shape[1], int) and shape[1] != 3):
             found = ", ".join(f"{each.type} {each.shape}" for each in inputs)
-            raise HlsError(f"an ONNX depth model must take one float (1, 3, H, W) image, not {found}")
+            raise HlsError(
+                f"an ONNX depth model must take one float (1, 3, H, W) image, not {found}"
+            )
 
     def predict(self, image: np.ndarray) -> np.ndarray:
         scale = _SHORT_SIDE / min(image.shape[:2])

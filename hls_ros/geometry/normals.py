@@ -22,7 +22,9 @@ def window_normals(depth: np.ndarray, camera: Camera, window: int) -> tuple[np.n
     with np.errstate(divide="ignore", invalid="ignore"):
         count = total(np.ones_like(w))
         mx, my, mw = total(x) / count, total(y) / count, total(w) / count
-        xx, xy, yy = (total(a * b) / count - m for a, b, m in ((x, x, mx**2), (x, y, mx * my), (y, y, my**2)))
+        xx, xy, yy = (
+            total(a * b) / count - m for a, b, m in ((x, x, mx**2), (x, y, mx * my), (y, y, my**2))
+        )
         xw, yw = total(x * w) / count - mx * mw, total(y * w) / count - my * mw
         determinant = xx * yy - xy**2
         a, b = (xw * yy - yw * xy) / determinant, (yw * xx - xw * xy) / determinant
@@ -32,4 +34,6 @@ def window_normals(depth: np.ndarray, camera: Camera, window: int) -> tuple[np.n
         # Points along one lidar line fix no plane: they must spread in both directions.
         spread = determinant / (xx + yy) * camera.fx * camera.fy
         fitted = known & (count >= 6) & (spread > window**2 / 100)
-    return np.where(fitted[..., None], normals, 0).astype(np.float32), np.where(fitted, error, np.inf)
+    return np.where(fitted[..., None], normals, 0).astype(np.float32), np.where(
+        fitted, error, np.inf
+    )

@@ -20,7 +20,7 @@ def is_video(path: Path) -> bool:
 
 
 def list_sources(inputs: Sequence[Path]) -> list[Path]:
-    """Folders are opened. What a wildcard caught beside an image, such as its depth, is left out."""
+    """Folders are opened. An image's depth and JSON, which wildcards catch, are left out."""
     found = []
     for path in inputs:
         inside = list_images(path, IMAGE_SUFFIXES + VIDEO_SUFFIXES) if path.is_dir() else [path]

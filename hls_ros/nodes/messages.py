@@ -78,7 +78,7 @@ def box_marker(cuboid: Cuboid, namespace: str, color: Sequence[int], alpha: floa
 
 
 def to_marker_array(markers: Sequence[Marker], header: Header, lifetime: float) -> MarkerArray:
-    """The markers, numbered from 1, after one that deletes the last array's. Lifetime 0 is for ever."""
+    """A DELETEALL, then the markers numbered from 1. Lifetime 0 is for ever."""
     markers, duration = (
         [Marker(action=Marker.DELETEALL), *markers],
         Duration(seconds=lifetime).to_msg(),

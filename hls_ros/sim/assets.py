@@ -116,7 +116,9 @@ class Assets:
         except zipfile.BadZipFile as error:
             raise HlsError(f"{path} is damaged: {error}") from error
         if not self._models:
-            raise HlsError(f"{folder} holds no .sh3f library; docs/training.md says how to get them")
+            raise HlsError(
+                f"{folder} holds no .sh3f library; docs/training.md says how to get them"
+            )
 
     def _add_library(self, archive: zipfile.ZipFile) -> None:
         catalogue = archive.read("PluginFurnitureCatalog.properties").decode("latin-1")

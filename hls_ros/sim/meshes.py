@@ -68,7 +68,9 @@ def lump(
 ) -> Mesh:
     """An uneven ellipsoid."""
     around, polar = np.meshgrid(np.linspace(0, 2 * np.pi, 10), np.linspace(0, np.pi, 7))
-    ball = np.dstack([np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)])
+    ball = np.dstack(
+        [np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)]
+    )
     bumps = 1 + 0.12 * np.sin(ball @ rng.normal(0, 3, (3, 3))).sum(axis=-1, keepdims=True)
     return sheet(center + ball * bumps * radii, np.dstack([around, polar]) / 2, material, ball)
 

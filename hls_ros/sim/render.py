@@ -104,18 +104,29 @@ class Renderer:
         radiance = albedo * (light + self._glow[material])
         glossy = np.flatnonzero((self._gloss[material, 0] > 0.025) & ~sky)
         gloss = self._gloss[material[glossy]]
-        radiance[glossy] += self._mirror(points[glossy], normals[glossy], directions[glossy], gloss, day)
+        radiance[glossy] += self._mirror(
+            points[glossy], normals[glossy], directions[glossy], gloss, day
+        )
         if day:
             radiance += (day.horizon - radiance) * np.minimum(depth / day.visibility, 1) * 0.6
             radiance[sky] = day.sky(directions[sky]) * day.brightness
         ground = self._ground[material] & ~sky
-        return Rendering(radiance.reshape(*shape, 3), hits.distance.reshape(shape), ground.reshape(shape), normals.reshape(*shape, 3))
+        return Rendering(
+            radiance.reshape(*shape, 3),
+            hits.distance.reshape(shape),
+            ground.reshape(shape),
+            normals.reshape(*shape, 3),
+        )
 
     @staticmethod
-    def _stains(points: np.ndarray, shape: tuple[int, int], rng: Rng, strength: float) -> np.ndarray:
+    def _stains(
+        points: np.ndarray, shape: tuple[int, int], rng: Rng, strength: float
+    ) -> np.ndarray:
         """Blotches fixed to the world, which hide the repetition of tiled textures."""
         at = (points @ _rgb(9, 0, 0, 9, 5, 6).reshape(3, 2)) % textures.SIDE
-        blotches = cv2.remap(textures.noise(rng, 1.4), at.reshape(*shape, 2), None, cv2.INTER_LINEAR)
+        blotches = cv2.remap(
+            textures.noise(rng, 1.4), at.reshape(*shape, 2), None, cv2.INTER_LINEAR
+        )
         return np.exp(blotches * rng.uniform(0, 2 * strength)).reshape(-1, 1)
 
     def _incoming(self, points: np.ndarray, rays: np.ndarray, day: _Daylight | None) -> np.ndarray:
@@ -143,14 +154,20 @@ class Renderer:
         lit[facing] *= self.caster.cast(points[facing], rays).face < 0
         return lit[:, None] * day.sunlight
 
-    def _lamplight(self, points: np.ndarray, normals: np.ndarray, pose: Pose, rng: Rng) -> np.ndarray:
+    def _lamplight(
+        self, points: np.ndarray, normals: np.ndarray, pose: Pose, rng: Rng
+    ) -> np.ndarray:
         nearness = 1 / (4 + ((self._lamps - pose.position) ** 2).sum(axis=1))
         lamps = rng.choice(self._lamps, 3, p=nearness / nearness.sum())
         light = np.zeros_like(points)
         tested = rng.integers(3, size=len(points))
-        visible = self.caster.cast(
-            points, lamps[tested] + 0.15 * rng.standard_normal(points.shape, np.float32) - points
-        ).distance[:, None] > 1
+        visible = (
+            self.caster.cast(
+                points,
+                lamps[tested] + 0.15 * rng.standard_normal(points.shape, np.float32) - points,
+            ).distance[:, None]
+            > 1
+        )
         for lamp in lamps:
             towards = lamp - points
             falloff = 1 / (1.5 + _dot(towards, towards) * rng.uniform(0.2, 1))

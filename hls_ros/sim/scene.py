@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-Triple = tuple[float, float, float]
+Triple = tuple[float, ...]  # three of them; tuples made from arrays have no fixed length
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,9 @@ def _add_texel(texture: np.ndarray, u: float, v: float, level: int, out: np.ndar
     for dy in range(2):
         for dx in range(2):
             weight = (1 - abs(x - left - dx)) * (1 - abs(y - top - dy)) / 255
-            at = _LEVEL_STARTS[level] + ((top + dy) & (side - 1)) * side + ((left + dx) & (side - 1))
+            at = (
+                _LEVEL_STARTS[level] + ((top + dy) & (side - 1)) * side + ((left + dx) & (side - 1))
+            )
             for channel in range(3):
                 out[channel] += weight * texture[at, channel]
 
@@ -82,9 +84,10 @@ def spread_light(light: np.ndarray, depth: np.ndarray, normals: np.ndarray) -> n
     rows, columns = light.shape[:2]
     for step in (1, 2, 3, 0):  # ever wider blurs, then the way up to full size
         stride = 2 if step else 1
-        out = np.zeros((rows, columns, 3) if step else normals.shape, np.float32)
-        for y in range(out.shape[0]):
-            for x in range(out.shape[1]):
+        height, width = (rows, columns) if step else depth.shape
+        out = np.zeros((height, width, 3), np.float32)
+        for y in range(height):
+            for x in range(width):
                 py, px = y * stride, x * stride
                 total = red = green = blue = np.float32(0)
                 for j in range(-1 if step else 0, 2):
@@ -94,8 +97,12 @@ def spread_light(light: np.ndarray, depth: np.ndarray, normals: np.ndarray) -> n
                         cos = np.float32(0)
                         for k in range(3):
                             cos += normals[py, px, k] * normals[2 * sy, 2 * sx, k]
-                        gap = (depth[2 * sy, 2 * sx] / depth[py, px] - np.float32(1)) * np.float32(25)
-                        weight = (max(cos, np.float32(0)) ** 4 + np.float32(0.01)) / (1 + gap * gap) ** 2
+                        gap = (depth[2 * sy, 2 * sx] / depth[py, px] - np.float32(1)) * np.float32(
+                            25
+                        )
+                        weight = (max(cos, np.float32(0)) ** 4 + np.float32(0.01)) / (
+                            1 + gap * gap
+                        ) ** 2
                         total += weight
                         red += weight * light[sy, sx, 0]
                         green += weight * light[sy, sx, 1]

@@ -21,10 +21,13 @@ class Town:
         build.box(Spot(0, 0, -1), (500, 500, 1), ground)
         grid = build.uniform(0, 1.6) if build.chance(0.5) else None
         for _ in range(build.rng.integers(20, 60)):
-            proportions = np.multiply(build.pick(list(SHAPES.values())), build.uniform(0.85, 1.15, 3))
+            proportions = np.multiply(
+                build.pick(list(SHAPES.values())), build.uniform(0.85, 1.15, 3)
+            )
             size = tuple(proportions / proportions.max() * build.uniform(2, 16))
             yaw = build.uniform(0, 6.3) if grid is None else grid
-            spot = Spot(*build.uniform(-_HALF_SIDE, _HALF_SIDE, 2), 0, yaw)
+            x, y = build.uniform(-_HALF_SIDE, _HALF_SIDE, 2)
+            spot = Spot(x, y, 0, yaw)
             if not build.claim(spot, (size[0] + 3, size[1] + 3)):
                 continue
             if plain:

@@ -13,7 +13,7 @@ from hls_ros.sim.builder import Builder, Spot
 from hls_ros.sim.raycast import Pose, RayCaster, bounds
 from hls_ros.sim.render import Renderer, expose
 from hls_ros.sim.rooms import Room
-from hls_ros.sim.scene import Scene
+from hls_ros.sim.scene import Box, Prop, Scene
 from hls_ros.sim.streets import Street
 from hls_ros.sim.towns import Town
 
@@ -54,7 +54,7 @@ def _random_mount(build: Builder, indoors: bool) -> tuple[float, float, float]:
     if build.chance(0.2 if indoors else 0.7):
         return height, normal(0, 0.6), normal(0, 0.8)
     pitch = normal(8 * height, 8) if indoors else normal(3, 7)
-    return height, pitch + 25 * build.chance(0.05), normal(0, 2)
+    return height, pitch + 25 * build.chance(0.12 if indoors else 0.05), normal(0, 2)
 
 
 def _has_view(caster: RayCaster, camera: Camera, pose: Pose, indoors: bool, height: float) -> bool:
@@ -62,18 +62,20 @@ def _has_view(caster: RayCaster, camera: Camera, pose: Pose, indoors: bool, heig
     below = caster.cast(pose.position, np.array([[0, 0, -1.0]])).distance[0]
     depth = caster.depth(camera.resized(16, 12), pose)
     near, middle = np.quantile(np.minimum(depth[:9], 99), (0.1, 0.6))
-    return abs(below - height) < 0.06 and near > (0.5 if indoors else min(2.2, 2 * height)) and middle > (1.3 if indoors else 4)
+    return (
+        abs(below - height) < 0.06
+        and near > (min(0.5, 1.5 * height) if indoors else min(2.2, 2 * height))
+        and middle > (min(1.3, 1.5 * height + 0.3) if indoors else 4)
+    )
 
 
 def _labels(scene: Scene, pose: Pose) -> tuple[LabelledBox, ...]:
-    labelled = [thing for thing in (*scene.boxes, *scene.props) if thing.label]
-    boxes = [LabelledBox(thing.label, pose.seen(bounds(thing))) for thing in labelled]
+    things: list[Box | Prop] = [*scene.boxes, *scene.props]
+    boxes = [LabelledBox(thing.label, pose.seen(bounds(thing))) for thing in things if thing.label]
     return tuple(box for box in boxes if 0 < box.cuboid.center[2] < _LABEL_RANGE)
 
 
-def photograph(
-    kind: str, seed: int, assets: Assets, lens: Camera | None = None
-) -> Iterator[Frame]:
+def photograph(kind: str, seed: int, assets: Assets, lens: Camera | None = None) -> Iterator[Frame]:
     """Views of the scene of this kind and seed, through random lenses unless one is given."""
     generate, count = PLACES[kind]
     build = Builder(np.random.default_rng([seed, *kind.encode()]), assets)

@@ -14,6 +14,9 @@ from hls_ros.compiled import compiled
 CRUMBS = -2  # the owner of cells in structures too small for a box of their own
 YAW, BOTTOM, TOP = 0, 5, 6
 _FIT_SAMPLES, _GOLDEN = 160, 0.6180339887
+_THROUGH_PENALTY = 2.0  # for a cell seen through a box, against 1 for a cell explained
+_MISFIT_PENALTY = 0.4  # for a cell explained only just
+_STANDING_BONUS = 0.05  # share of its score that a box may lose by reaching down to the ground
 _SKY_PENALTY = 0.3  # a box that covers sky misleads less than one that covers a way through
 _THINNEST = 0.01  # of a box's distance
 
@@ -26,9 +29,7 @@ class View(NamedTuple):
     projection: np.ndarray  # (3, 3) from a point to (column, row, 1) × depth
     floor: float  # height of the ground
     tolerance: float  # relative depth error up to which a face explains a cell
-    penalty: float  # for a cell seen through a box, against 1 for a cell explained
     boxed: np.ndarray  # (rows, columns) bool: cells whose own box accounts for what they hide
-    k: np.ndarray
 
 
 @compiled
@@ -86,8 +87,18 @@ def window(view: View, box: np.ndarray) -> tuple[int, int, int, int]:
                     return 0, rows, 0, columns
                 column = (p[0, 0] * x + p[0, 1] * y + p[0, 2] * z) / depth
                 row = (p[1, 0] * x + p[1, 1] * y + p[1, 2] * z) / depth
-                top, bottom, left, right = min(top, row), max(bottom, row), min(left, column), max(right, column)
-    return max(int(top), 0), min(int(bottom + 2), rows), max(int(left), 0), min(int(right + 2), columns)
+                top, bottom, left, right = (
+                    min(top, row),
+                    max(bottom, row),
+                    min(left, column),
+                    max(right, column),
+                )
+    return (
+        max(int(top), 0),
+        min(int(bottom + 2), rows),
+        max(int(left), 0),
+        min(int(right + 2), columns),
+    )
 
 
 @compiled
@@ -113,7 +124,11 @@ def tally(
             if np.isnan(w):
                 continue
             x, y = rays[row, column, 0], rays[row, column, 1]
-            per_u, per_v, per_z = 1 / (cos * x + sin * y), 1 / (cos * y - sin * x), 1 / rays[row, column, 2]
+            per_u, per_v, per_z = (
+                1 / (cos * x + sin * y),
+                1 / (cos * y - sin * x),
+                1 / rays[row, column, 2],
+            )
             u0, u1, v0, v1 = box[1] * per_u, box[2] * per_u, box[3] * per_v, box[4] * per_v
             z0, z1 = box[BOTTOM] * per_z, box[TOP] * per_z
             enter = max(min(u0, u1), min(v0, v1), min(z0, z1))
@@ -126,20 +141,24 @@ def tally(
             elif error > 1:
                 hidden += not view.boxed[row, column]
             elif owners[row, column] == own[0] or owners[row, column] == own[1]:
-                explained += 1 - view.k[3] * abs(error)
+                explained += 1 - _MISFIT_PENALTY * abs(error)
                 if claim:
                     owners[row, column] = -1
     return explained * stride**2, through * stride**2, hidden * stride**2
 
 
 @compiled
-def score(view: View, box: np.ndarray, owners: np.ndarray, own: tuple[int, int], stride: int) -> float:
+def score(
+    view: View, box: np.ndarray, owners: np.ndarray, own: tuple[int, int], stride: int
+) -> float:
     explained, through, hidden = tally(view, box, owners, own, stride, False)
-    return explained - view.penalty * (through + view.k[0] * hidden)
+    return explained - _THROUGH_PENALTY * through - hidden
 
 
 @compiled
-def polish(view: View, points: np.ndarray, members: np.ndarray, yaw: float, owners: np.ndarray, owner: int) -> np.ndarray:
+def polish(
+    view: View, points: np.ndarray, members: np.ndarray, yaw: float, owners: np.ndarray, owner: int
+) -> np.ndarray:
     """The best scoring box for a structure: a search over yaw, then over one face at a time."""
     own, box = (owner, CRUMBS), enclose(points, members, yaw, 0.02)
     stride = stride_for(view, box, 500)
@@ -177,7 +196,6 @@ def polish(view: View, points: np.ndarray, members: np.ndarray, yaw: float, owne
                     break
     trial = box.copy()
     trial[BOTTOM] = min(view.floor, box[BOTTOM])
-    hovering, height = box[BOTTOM] - view.floor, box[TOP] - box[BOTTOM]
-    if hovering < view.k[1] * height or score(view, trial, owners, own, stride) > best - view.k[2] * len(members):
+    if score(view, trial, owners, own, stride) > best - _STANDING_BONUS * len(members):
         box = trial
     return box

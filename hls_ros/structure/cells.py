@@ -40,7 +40,11 @@ def _average(depth: np.ndarray, xs: np.ndarray, ys: np.ndarray, size: int) -> np
                 for y in range(top, bottom):
                     for x in range(left, right):
                         if abs(depth[y, x] - anchor) < _SAME_SURFACE * anchor:
-                            sum_x, sum_y, sum_w = sum_x + xs[x], sum_y + ys[y], sum_w + 1 / depth[y, x]
+                            sum_x, sum_y, sum_w = (
+                                sum_x + xs[x],
+                                sum_y + ys[y],
+                                sum_w + 1 / depth[y, x],
+                            )
                             count += 1
             else:
                 sum_x, sum_y, sum_w, count = xs[mx], ys[my], 0 if anchor > 0 else np.nan, 1

@@ -1,6 +1,6 @@
 """The paper's chain from a depth image to cuboids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from hls_ros.geometry.cuboid import Cuboid
 from hls_ros.geometry.ground import Ground
 from hls_ros.structure.boxes import View
 from hls_ros.structure.cells import cell_points, cell_size, make_cells
-from hls_ros.structure.cuboids import find_cuboids, K
-from hls_ros.structure.orientation import NULL, UP, classify, fill_nulls, orientation_of
+from hls_ros.structure.cuboids import find_cuboids
+from hls_ros.structure.orientation import DOWN, NULL, UP, classify, fill_nulls, orientation_of
 from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, predicted_patches
 from hls_ros.structure.refine import Surfaces, refine
 from hls_ros.structure.regions import find_regions, region_graph
+
+_PREDICTED = (0.07, 0.035, 0.2)
+_UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class Tolerances:
     @classmethod
     def of(cls, noise: float, measured: bool) -> "Tolerances":
         if measured:
-            return cls(0.004 + 4 * noise, K['step'] + 4 * noise, K['face'])
-        return cls(K['pplane'],K['pstep'],K['pface'])
+            return cls(0.004 + 4 * noise, 0.025 + 4 * noise, 0.095)
+        return cls(*_PREDICTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,8 @@ def analyse_depth(estimate: DepthEstimate, mount: Mount) -> Analysis:
     labels, normals = fill_nulls(cells, labels, patches.normals, within.plane)
     regions = find_regions(cells, labels, normals, within.step)
     surfaces = refine(cells, normals, regions, within.plane)
+    if estimate.normals is not None:  # predicted slopes beat planes through predicted depth
+        surfaces = replace(surfaces, normals=normals)
     labels = _settle_labels(labels, surfaces, ground)
     return Analysis(estimate, ground, surfaces, labels, within)
 
@@ -60,9 +65,7 @@ def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> l
     """Gravity-aligned cuboids in the optical frame, most important first."""
     surfaces, rotation = analysis.surfaces, level_from_camera(analysis.ground.up)
     regions = _without_ground_and_sky(analysis, max_range)
-    edges = region_graph(
-        surfaces.cells, regions, surfaces.normals, K['edge'] * analysis.tolerances.step
-    )
+    edges = region_graph(surfaces.cells, regions, surfaces.normals, 2 * analysis.tolerances.step)
     normals = surfaces.normals @ rotation.T.astype(np.float32)
     view = _level_view(analysis, rotation)
     cuboids = find_cuboids(view, regions, normals, surfaces.on_plane, edges, max_cuboids)
@@ -71,7 +74,7 @@ def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> l
 
 def _test_patches(cells: np.ndarray, estimate: DepthEstimate) -> Patches:
     if estimate.normals is not None:
-        return predicted_patches(estimate.normals)
+        return predicted_patches(estimate.normals, cells)
     return analyse_patches(cells, cell_size(estimate.camera) / estimate.camera.fx)
 
 
@@ -89,8 +92,12 @@ def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
     is_ground = (elevation < lowest) & ground.seen
     if analysis.estimate.is_ground is not None:
         is_ground = analysis.estimate.is_ground
-    is_ceiling = (analysis.labels == 2) & (elevation > ground.height)
-    return np.where((depth < max_range) & ~is_ground & ~is_ceiling, analysis.surfaces.regions, np.int32(-1))
+    if analysis.estimate.error is not None:  # mostly points in the air between two surfaces
+        depth = np.where(analysis.estimate.error < _UNSURE, depth, np.nan)
+    is_ceiling = (analysis.labels == DOWN) & (elevation > ground.height)
+    return np.where(
+        (depth < max_range) & ~is_ground & ~is_ceiling, analysis.surfaces.regions, np.int32(-1)
+    )
 
 
 def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:
@@ -105,7 +112,5 @@ def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:
         grid.resized(cells.shape[1], cells.shape[0]).matrix @ rotation.T,
         -float(analysis.ground.height),
         analysis.tolerances.face,
-        K['pen'],
         np.ones(cells.shape[:2], bool),
-        np.array([K[n] for n in ('hid','hover','hcost','soft','over','leap')]),
     )

@@ -10,6 +10,9 @@ from hls_ros.structure.regions import cells_of
 
 _TRIM = 0.02
 _PASSES = 3
+_LEAP = 0.5  # the widest gap in a face, against its height
+_COMPACT = (5.5, 2.4, 2.4)  # metres of length, width and height: a car, or furniture
+_COMPACT_ALLOWANCE = 4.0  # such things are one box although they are no boxes
 _BRIDGED = 40  # of the largest structures, whose parts an occluder may have separated
 
 
@@ -40,14 +43,29 @@ def _around_both(points: np.ndarray, a: np.ndarray, b: np.ndarray, yaw: float) -
 def _separation(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     """The gaps between two boxes along the first one's axes, the smaller first."""
     cos, sin = math.cos(b[0] - a[0]), math.sin(b[0] - a[0])
-    u, v, half_u, half_v = (b[1] + b[2]) / 2, (b[3] + b[4]) / 2, (b[2] - b[1]) / 2, (b[4] - b[3]) / 2
-    along_u = abs(cos * u - sin * v - (a[1] + a[2]) / 2) - (a[2] - a[1]) / 2 - abs(cos) * half_u - abs(sin) * half_v
-    along_v = abs(sin * u + cos * v - (a[3] + a[4]) / 2) - (a[4] - a[3]) / 2 - abs(sin) * half_u - abs(cos) * half_v
+    u, v, half_u, half_v = (
+        (b[1] + b[2]) / 2,
+        (b[3] + b[4]) / 2,
+        (b[2] - b[1]) / 2,
+        (b[4] - b[3]) / 2,
+    )
+    along_u = (
+        abs(cos * u - sin * v - (a[1] + a[2]) / 2)
+        - (a[2] - a[1]) / 2
+        - abs(cos) * half_u
+        - abs(sin) * half_v
+    )
+    along_v = (
+        abs(sin * u + cos * v - (a[3] + a[4]) / 2)
+        - (a[4] - a[3]) / 2
+        - abs(sin) * half_u
+        - abs(cos) * half_v
+    )
     return min(along_u, along_v), max(along_u, along_v)
 
 
 @compiled
-def _close_pairs(members: list[np.ndarray], boxes: np.ndarray, tolerance: float, leap: float) -> np.ndarray:
+def _close_pairs(members: list[np.ndarray], boxes: np.ndarray, tolerance: float) -> np.ndarray:
     """Pairs of large structures that overlap from above, or are pieces of one tall face."""
     largest = np.argsort(np.array([-len(cells) for cells in members]), kind="mergesort")[:_BRIDGED]
     pairs, found = np.empty((_BRIDGED**2, 2), np.int64), 0
@@ -58,10 +76,18 @@ def _close_pairs(members: list[np.ndarray], boxes: np.ndarray, tolerance: float,
             near, far = _separation(boxes[a], boxes[b])
             distance = math.hypot(boxes[b, 1] + boxes[b, 2], boxes[b, 3] + boxes[b, 4]) / 2
             height = min(boxes[a, 6] - boxes[a, 5], boxes[b, 6] - boxes[b, 5])
-            if near < 0.3 * tolerance * distance and far < max(leap * height, 0.3 * tolerance * distance):
+            if near < 0.3 * tolerance * distance and far < max(
+                _LEAP * height, 0.3 * tolerance * distance
+            ):
                 pairs[found, 0], pairs[found, 1] = a, b
                 found += 1
     return pairs[:found]
+
+
+@compiled
+def _is_compact(box: np.ndarray, floor: float) -> bool:
+    u, v = box[2] - box[1], box[4] - box[3]
+    return max(u, v) < _COMPACT[0] and min(u, v) < _COMPACT[1] and box[6] - floor < _COMPACT[2]
 
 
 @compiled
@@ -85,7 +111,11 @@ def group_regions(
         if len(members[region]):
             boxes[region] = enclose(points, members[region], heading(bearings[region]), _TRIM)
     for attempt in range(_PASSES):
-        candidates = edges if attempt == 0 else np.concatenate((edges, _close_pairs(members, boxes, view.tolerance, view.k[5])))
+        candidates = (
+            edges
+            if attempt == 0
+            else np.concatenate((edges, _close_pairs(members, boxes, view.tolerance)))
+        )
         tried = {(-1, -1)}
         for edge in range(len(candidates)):
             a, b = _root(parents, candidates[edge, 0]), _root(parents, candidates[edge, 1])
@@ -102,8 +132,8 @@ def group_regions(
             apart = score(view, boxes[a], owners, (a, a), stride)
             apart += max(score(view, boxes[b], owners, (b, b), stride), 0)
             allowance = min(roughness[a], roughness[b]) + stride**2
-            if box[6] - view.floor < 2.4 and min(box[2] - box[1], box[4] - box[3]) < 2.4 and max(box[2] - box[1], box[4] - box[3]) < 5.5:
-                allowance *= view.k[4]
+            if _is_compact(box, view.floor):
+                allowance *= _COMPACT_ALLOWANCE
             if score(view, box, owners, (a, b), stride) + allowance < apart:
                 continue
             flat[members[b]], parents[b] = a, a

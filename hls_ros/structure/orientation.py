@@ -18,8 +18,19 @@ from hls_ros.io.files import read_json
 from hls_ros.structure.cells import misfit
 from hls_ros.structure.patches import RADIUS
 
-NAMES = ("none", "right-down", "down", "left-down", "right", "front", "left", "right-up", "up", "left-up")
-NULL, UP = 0, 8
+NAMES = (
+    "none",
+    "right-down",
+    "down",
+    "left-down",
+    "right",
+    "front",
+    "left",
+    "right-up",
+    "up",
+    "left-up",
+)
+NULL, DOWN, UP = 0, 2, 8
 TREE_FILE = Path(__file__).parents[1] / "weights" / "orientation.json"
 _FILL_ROUNDS = 3
 
@@ -36,7 +47,9 @@ def orientation_of(normals: np.ndarray, up: np.ndarray) -> np.ndarray:
 def _tree() -> tuple[np.ndarray, ...]:
     """As scikit-learn fitted it, kept as plain arrays: no pickle, and no import at start-up."""
     stored = read_json(TREE_FILE)
-    return tuple(np.array(stored[key]) for key in ("feature", "threshold", "left", "right", "label"))
+    return tuple(
+        np.array(stored[key]) for key in ("feature", "threshold", "left", "right", "label")
+    )
 
 
 @compiled
@@ -65,7 +78,12 @@ def fill_nulls(
     directly. As there, the demand is lowered in each round.
     """
     rows, columns = labels.shape
-    normals, votes, closest, source = normals.copy(), np.empty(10), np.empty(10), np.empty((10, 2), np.int64)
+    normals, votes, closest, source = (
+        normals.copy(),
+        np.empty(10),
+        np.empty(10),
+        np.empty((10, 2), np.int64),
+    )
     for attempt in range(_FILL_ROUNDS):
         known, labels = labels, labels.copy()
         reach = tolerance * (1 + attempt)

@@ -17,6 +17,8 @@ from hls_ros.structure.cells import cell_points
 RADIUS = 2
 _BEND = 0.12  # misfit per radian of the patch that still counts as flat
 _WORST = 50.0
+_SHORTEST = 0.1  # length of a predicted normal at which its patch stops being flat
+_NEAR_SIDE = 0.3  # how far a bent patch is taken to face the camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,16 @@ def _analyse(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             for half in range(4):
                 for k in range(3):
                     halves[half, k] /= halves[half, 3]
-            hx, hy, hw = halves[1, 0] - halves[0, 0], halves[1, 1] - halves[0, 1], halves[1, 2] - halves[0, 2]
-            vx, vy, vw = halves[3, 0] - halves[2, 0], halves[3, 1] - halves[2, 1], halves[3, 2] - halves[2, 2]
+            hx, hy, hw = (
+                halves[1, 0] - halves[0, 0],
+                halves[1, 1] - halves[0, 1],
+                halves[1, 2] - halves[0, 2],
+            )
+            vx, vy, vw = (
+                halves[3, 0] - halves[2, 0],
+                halves[3, 1] - halves[2, 1],
+                halves[3, 2] - halves[2, 2],
+            )
             determinant = hx * vy - hy * vx
             if not determinant > 1e-12:
                 continue
@@ -78,12 +88,17 @@ def _analyse(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 for dc in (-RADIUS, 0, RADIUS):
                     r, c = min(max(row + dr, 0), rows - 1), min(max(column + dc, 0), columns - 1)
                     if cells[r, c, 2] > 0:
-                        error = abs(a * cells[r, c, 0] + b * cells[r, c, 1] + offset - cells[r, c, 2])
+                        error = abs(
+                            a * cells[r, c, 0] + b * cells[r, c, 1] + offset - cells[r, c, 2]
+                        )
                         along_rows = max(along_rows, error * (dc != 0))
                         along_columns = max(along_columns, error * (dr != 0))
                         found += 1
             if found >= 4:
-                misfits[row, column, 0], misfits[row, column, 1] = along_rows / w0, along_columns / w0
+                misfits[row, column, 0], misfits[row, column, 1] = (
+                    along_rows / w0,
+                    along_columns / w0,
+                )
     return normals, misfits
 
 
@@ -101,8 +116,15 @@ def fit_ground(cells: np.ndarray, patches: Patches, mount: Mount) -> Ground:
     return find_ground(cell_points(cells[flat]), patches.normals[flat], mount)
 
 
-def predicted_patches(normals: np.ndarray) -> Patches:
+def predicted_patches(normals: np.ndarray, cells: np.ndarray) -> Patches:
     """The same answers from a network that predicts each patch's normal, short where it is bent."""
-    length = np.sqrt(np.einsum("...k,...k", normals, normals))[..., None].clip(1e-6)
-    bend = np.minimum(0.35 / length, _WORST)
-    return Patches(normals / length, np.concatenate([bend, bend], axis=-1), 0.0)
+    length = np.linalg.norm(normals, axis=-1, keepdims=True).clip(1e-6)
+    bend = np.minimum(_SHORTEST / length, _WORST)
+    # What has no plane of its own, such as foliage, shows the camera its near side.
+    towards = (cells * (-1, 0, 0) - (0, 0, 1)).astype(np.float32)
+    normals = normals + _NEAR_SIDE * (1 - length).clip(0) * towards
+    return Patches(
+        normals / np.linalg.norm(normals, axis=-1, keepdims=True).clip(1e-6),
+        np.concatenate([bend, bend], axis=-1),
+        0.0,
+    )

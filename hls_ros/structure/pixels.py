@@ -23,7 +23,9 @@ def enlarge_depth(inverse: np.ndarray, width: int, height: int) -> np.ndarray:
             line[column] = _blend(inverse[top, column], below, np.float32(position - top), _EDGE**2)
         line[columns] = line[columns - 1]
         for x in range(width):
-            depth[y, x] = np.float32(1) / _blend(line[lefts[x]], line[lefts[x] + 1], shares[x], _EDGE)
+            depth[y, x] = np.float32(1) / _blend(
+                line[lefts[x]], line[lefts[x] + 1], shares[x], _EDGE
+            )
     return depth
 
 

@@ -91,11 +91,17 @@ def _replace(
             if _lies_on(cells, cell, plane, 2 * tolerance):
                 regions[cell] = region
                 cells[cell, 2] = plane[0] * cells[cell, 0] + plane[1] * cells[cell, 1] + plane[2]
-                normals[cell, 0], normals[cell, 1], normals[cell, 2] = normal[0], normal[1], normal[2]
+                normals[cell, 0], normals[cell, 1], normals[cell, 2] = (
+                    normal[0],
+                    normal[1],
+                    normal[2],
+                )
     return on_plane
 
 
-def refine(cells: np.ndarray, normals: np.ndarray, regions: np.ndarray, tolerance: float) -> Surfaces:
+def refine(
+    cells: np.ndarray, normals: np.ndarray, regions: np.ndarray, tolerance: float
+) -> Surfaces:
     cells, normals, regions = cells.copy(), normals.copy(), regions.copy()
     flattened = (cells.reshape(-1, 3), normals.reshape(-1, 3), regions.ravel())
     on_plane = _replace(*flattened, regions.shape[1], tolerance)

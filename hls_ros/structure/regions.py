@@ -72,7 +72,9 @@ def _flood(
     return regions
 
 
-def find_regions(cells: np.ndarray, labels: np.ndarray, normals: np.ndarray, step: float) -> np.ndarray:
+def find_regions(
+    cells: np.ndarray, labels: np.ndarray, normals: np.ndarray, step: float
+) -> np.ndarray:
     """Number the connected cells of one label with no step in depth; -1 where there is no depth."""
     flattened = (cells.reshape(-1, 3), labels.ravel(), normals.reshape(-1, 3))
     return _flood(*flattened, labels.shape[1], step).reshape(labels.shape)
@@ -91,7 +93,9 @@ def _contacts(
     return pairs[:found]
 
 
-def region_graph(cells: np.ndarray, regions: np.ndarray, normals: np.ndarray, step: float) -> np.ndarray:
+def region_graph(
+    cells: np.ndarray, regions: np.ndarray, normals: np.ndarray, step: float
+) -> np.ndarray:
     """(edges, 2) pairs of regions that touch in space, the one with most touching cells first."""
     flattened = (cells.reshape(-1, 3), regions.ravel(), normals.reshape(-1, 3))
     pairs, weights = np.unique(_contacts(*flattened, regions.shape[1], step), return_counts=True)

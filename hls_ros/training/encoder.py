@@ -78,7 +78,7 @@ def _block(node: _Graph, tokens: str, weights: dict[str, np.ndarray], prefix: st
 
 
 def encoder_graph(weights: dict[str, np.ndarray]) -> onnx.ModelProto:
-    """`image` (1, height, width, 3) bytes to `features` (1, 1 + tokens, taps × WIDTH), in floats."""
+    """`image` (1, height, width, 3) bytes to `features` (1, 1 + tokens, taps × WIDTH)."""
     node, taps = _Graph(), []
     tokens = _embed(node, weights)
     for layer in range(max(TAPS)):
@@ -87,7 +87,7 @@ def encoder_graph(weights: dict[str, np.ndarray]) -> onnx.ModelProto:
             taps.append(node("LayerNormalization", tokens, np.ones(WIDTH), epsilon=1e-6))
     node("Clip", node("Concat", *taps, axis=2), -FEATURE_LIMIT, FEATURE_LIMIT, output="features")
     image = helper.make_tensor_value_info("image", TensorProto.UINT8, [1, "height", "width", 3])
-    shape = [1, "tokens", len(TAPS) * WIDTH]
+    shape: list[int | str] = [1, "tokens", len(TAPS) * WIDTH]
     features = helper.make_tensor_value_info("features", TensorProto.FLOAT, shape)
     graph = helper.make_graph(node.nodes, "encoder", [image], [features], node.constants)
     opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]

@@ -96,7 +96,7 @@ def _disturbed(features: Tensor) -> Tensor:
 def fit(
     head: Head, samples: Sequence[Path], schedule: Schedule, checkpoint: Path | None = None
 ) -> None:
-    """Train in place on sample files; those of one size share a folder, and a repeat counts twice."""
+    """Train in place on sample files; those of one size share a folder, and repeats count."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     head.to(device)
     optimizers, start = _optimizers(head), 0

@@ -99,7 +99,7 @@ class Head(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Maps (log depth, normal, sky and ground logits, log error) and pose (up, log height).
 
-        Training slips in `true_up` (NaN for none), so that the later layers learn to trust geometry.
+        Training slips in `true_up` (NaN for none), so the later layers learn to trust geometry.
         """
         centres = rays[:, DETAIL // 2 :: DETAIL, DETAIL // 2 :: DETAIL]
         tokens = self.project(features[:, 1:]).reshape(*centres.shape[:3], _TRUNK)

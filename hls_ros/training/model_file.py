@@ -59,7 +59,9 @@ def encoder_of(model: onnx.ModelProto) -> onnx.ModelProto:
 
 def head_of(model: onnx.ModelProto) -> Head:
     head, stored = Head(), {tensor.name: tensor for tensor in model.graph.initializer}
-    weights = {name: torch.tensor(numpy_helper.to_array(stored[name])) for name in head.state_dict()}
+    weights = {
+        name: torch.tensor(numpy_helper.to_array(stored[name])) for name in head.state_dict()
+    }
     head.load_state_dict(weights)
     return head
 

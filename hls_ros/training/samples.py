@@ -21,7 +21,7 @@ from hls_ros.training.encoder import FEATURE_LIMIT
 
 Sample = dict[str, np.ndarray]
 FEATURE_STEP = FEATURE_LIMIT / 127
-_FLAT = 0.012  # relative error at which a window counts as half planar
+_FLAT = 0.012  # relative error from which a window stops being planar
 
 
 def _reframed(frame: Frame, rng: np.random.Generator, mirror: bool) -> Frame:
@@ -79,7 +79,7 @@ def _targets(frame: Frame) -> Sample:
     window = max(round(math.sqrt(frame.depth.size) / 40), 5) | 1
     normals, error = window_normals(frame.depth, frame.camera, window)
     # A short normal says that the surface is not flat.
-    normals *= (1 / (1 + (error / _FLAT) ** 2)).astype(np.float32)[..., None]
+    normals *= (1 / np.hypot(1, error / _FLAT)).astype(np.float32)[..., None]
     normals = np.dstack([sampled(normals[..., axis], np.isfinite(error)) for axis in range(3)])
     unknown = np.full(size[::-1], np.nan)
     ground = unknown if frame.ground is None else nearest(frame.ground.view(np.uint8))
@@ -109,7 +109,7 @@ def make_sample(
 
 
 def _completed(frame: Frame, teacher: DepthModel) -> Frame:
-    """Sensors label no sky, ground or vertical; the model's present answers keep it from drifting."""
+    """Sensors label no sky, ground or vertical; the model's own answers stop it drifting."""
     estimate = teacher.estimate(frame.image, frame.camera, frame.mount)
     assert estimate.is_ground is not None and estimate.ground is not None
     masks = np.dstack([np.isinf(estimate.depth), estimate.is_ground]).view(np.uint8)

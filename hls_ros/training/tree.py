@@ -26,7 +26,9 @@ def tree_samples(scenes: int) -> tuple[np.ndarray, np.ndarray]:
             noise = rng.normal(1, rng.choice([0, 0.003, 0.01]), frame.depth.shape)
             cells = make_cells((frame.depth * noise).astype(np.float32), camera)
             patches = analyse_patches(cells, cell_size(camera) / camera.fx)
-            truth = cv2.resize(frame.normals, cells.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            truth = cv2.resize(
+                frame.normals, cells.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT
+            )
             # A random vertical shows the tree all nine orientations equally well.
             up = rng.normal(size=3) + frame.up
             trusted = (truth * patches.normals).sum(axis=-1) > _TRUSTED
