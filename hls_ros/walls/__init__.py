@@ -1,0 +1,1 @@
+"""Walls and robot maps from floor plans."""
