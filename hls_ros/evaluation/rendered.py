@@ -77,7 +77,7 @@ def evaluate_rendered(scenes: int, assets: Assets, perception: Perception) -> Re
             report.add("Depth", kind, depth_errors(seen.depth, frame.depth))
             for box, right in objects_ranged(seen.depth, frame):
                 report.add("Objects ranged", f"{object_kind(box.label)}, {kind}", {"share": right})
-            if kind != "street":  # foliage has no orientation to speak of
+            if kind in ("room", "town"):  # foliage has no orientation to speak of
                 score = noisy_orientation_f(frame, perception, rng)
                 report.add("Orientation F, depth with 1% noise", kind, {"F": score})
             for overlap in building_overlaps(frame, perception) if kind == "town" else ():

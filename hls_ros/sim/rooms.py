@@ -45,6 +45,7 @@ KINDS = {
     "hall": RoomKind(1.5, (6, 12), (7, 16), _HIGH, "Office/|Living room/", 0.2, 0.2, 0.12),
     "corridor": RoomKind(1, (1.3, 3.2), (8, 30), _HIGH, "Miscellaneous/", 0.1, 0.1, 0, fill=0.2),
     "shop": RoomKind(1.2, (6, 14), (8, 20), (2.8, 4.5), "Clothes|Table", 0.8, 0.1, 0.03, True),
+    "bookshop": RoomKind(1.5, (3.5, 7), (5, 12), _HIGH, "Bookcase|Table", 0.9, 0.05, 0.05, True),
     "warehouse": RoomKind(
         0.8, (8, 20), (12, 35), (4, 8), "Pallet|Crate|Barrel|Fork lift|box", 0.6, 0, 0, True
     ),
@@ -335,7 +336,7 @@ class Room:
         build, kind, area = self.build, self.kind, self.width * self.length
         if kind.aisles:
             height = build.uniform(1.3, 2.3)
-            for x in self._spread(self.width - 2, build.uniform(2.4, 4.5)):
+            for x in self._spread(self.width - 2, build.uniform(1.7, 3 if self.width < 7 else 4.5)):
                 for y in self._spread(self.length - 3.5, 1.8):
                     for turn in (-1, 1) if build.chance(0.75) else ():
                         self._shelves(Spot(x, y, 0, turn * math.pi / 2), 1.55, height)

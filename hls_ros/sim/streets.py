@@ -35,9 +35,10 @@ def _plant(kind: str, variant: int) -> Mesh:
 class Street:
     """Places are given as `along` the road and `across` it (to the right), in metres."""
 
-    def __init__(self, build: Builder) -> None:
-        self.build, uniform = build, build.uniform
-        self.land_weights = build.pick(_DISTRICTS, (3, 3, 2, 3))
+    def __init__(self, build: Builder, cramped: bool = False) -> None:
+        """A cramped street is a lane with parked cars, and walls or hedges right behind them."""
+        self.build, self.cramped, uniform = build, cramped, build.uniform
+        self.land_weights = build.pick(_DISTRICTS, (2, 3, 0, 0) if cramped else (3, 3, 2, 3))
         self.rural = self.land_weights[0] == 0
         self.half_width = build.pick(
             (uniform(1.6, 3), uniform(3, 5), uniform(5, 10), uniform(10, 15)), (2, 4, 2.5, 1)
@@ -49,6 +50,9 @@ class Street:
         self.verge = {
             side: uniform(0.8, 3.5) + uniform(0, 8) * build.chance(0.25) for side in (-1, 1)
         }
+        if cramped:
+            self.half_width = uniform(2.3, 4.8)
+            self.verge = {side: uniform(0.7, 2) for side in (-1, 1)}
         self.bank = {side: uniform(-0.2, 0.6) * build.chance(0.6 * self.rural) for side in (-1, 1)}
         self.crossing = uniform(-50, 50) if build.chance(0.4) and not self.rural else math.inf
         self.foliage = [
@@ -179,7 +183,11 @@ class Street:
         if kind != "hedge":
             buildings.barrier(build, spots, 3, kind)
             return
-        scale = (3.3, build.uniform(0.7, 1.4), build.uniform(0.8, 2.6))
+        scale = (
+            3.3,
+            build.uniform(0.7, 1.4),
+            build.uniform(1.5, 3.5) if self.cramped else build.uniform(0.8, 2.6),
+        )
         materials = build.pick(self.foliage)
         for spot in spots:
             if build.claim(spot.moved(dy=0.4), (2.7, scale[1])):
@@ -203,7 +211,10 @@ class Street:
 
     def _block(self, side: int, start: float, end: float) -> None:
         build = self.build
-        setback, height = build.pick((0.2, 0.2, 2, 6)), build.uniform(6, 19)
+        setback, height = (
+            build.pick((0.2, 0.2, 2, 6), (9, 1, 1, 0) if self.cramped else None),
+            build.uniform(6, 19),
+        )
         for lot in self._lots(start, end, build.uniform(10, 30)):
             step = build.pick((0, 0, 0.4, 2))
             self._erect(
@@ -308,7 +319,7 @@ class Street:
                 build.stand(build.model(_STREET_FURNITURE, 0.4, 3), spot)
             for spot in anywhere(30):
                 self._two_wheeler(spot.moved(turn=build.uniform(0, 6.3)), ridden=False)
-        if not self.rural and self.half_width > 2.2 and build.chance(0.6):
+        if not self.rural and self.half_width > 2.2 and build.chance(0.8 if self.cramped else 0.6):
             offset = build.uniform(-1.0, -0.6 if self.half_width > 3.5 else 0.6)
             turn, fill = build.pick((math.pi / 2, -math.pi / 2)), build.uniform(0.3, 1)
             for along in np.arange(start + 2.5, end - 2, build.uniform(5, 6.2)):
@@ -341,7 +352,9 @@ class Street:
             spots = [self.spot(along, build.uniform(-reach, reach)) for along in stations]
             return [spot.moved(turn=build.pick((0, math.pi))) for spot in spots]
 
-        for spot in on_road(build.pick((35, 70, 160)) / min(half, 6), half - 1):
+        for spot in on_road(
+            (300 if self.cramped else build.pick((35, 70, 160))) / min(half, 6), half - 1
+        ):
             self._vehicle(spot.moved(turn=build.rng.normal(0, build.pick((0.02, 1), (9, 1)))), 0.15)
         for spot in on_road(60, half):
             self._two_wheeler(spot, ridden=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -28,6 +29,7 @@ class Place(Protocol):
 # A new kind of scene is a class that fills a Builder, and a line here with its views per scene.
 PLACES: dict[str, tuple[Callable[[Builder], Place], int]] = {
     "street": (Street, 20),
+    "lane": (partial(Street, cramped=True), 16),
     "room": (Room, 5),
     "town": (Town, 4),
 }

@@ -10,7 +10,7 @@ from hls_ros.sim.assets import Assets
 from hls_ros.sim.views import photograph
 
 # Scene number n is of kind MIX[n % len(MIX)].
-MIX = ("street", "room", "room", "room", "street", "room", "room", "town")
+MIX = ("street", "room", "room", "room", "street", "room", "room", "town", "lane", "room")
 
 
 def render_corpus(folder: Path, scenes: range, assets: Assets) -> None:
