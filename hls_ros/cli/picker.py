@@ -98,6 +98,7 @@ class Picker:
         ):
             ttk.Button(bar, text=text, command=action).pack(side="right", padx=2)
             self._root.bind(key, action)
+        self._root.bind("<KP_Enter>", self._find)
 
     def _choose(self, tool: str, *_: object) -> None:
         self._tool.set(tool)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from hls_ros.walls.ink import FAINT_LEVEL
-from hls_ros.walls.masks import at_least, enlarged, painted, shrunk, thick_parts
+from hls_ros.walls.ink import FAINT_LEVEL, INK_LEVEL
+from hls_ros.walls.masks import at_least, enlarged, opened, painted, shrunk, thick_parts
 from hls_ros.walls.query import Fill, WallType
 from hls_ros.walls.strips import Strips
 
@@ -21,6 +21,9 @@ def fill_hollow_walls(
     thinnest = min(wall.thickness for wall in types)
     factor = max(1, min(int(thinnest / 8), 3, strength.size // 10**7))
     ink = at_least(shrunk(at_least(strength, FAINT_LEVEL), factor), 1)
+    tint = opened(ink, 3 * max(wall.thickness for wall in types) / factor)
+    if cv2.countNonZero(tint):  # a shadow or a shaded floor, unless it is as dark as ink
+        ink &= ~tint | at_least(shrunk(strength, factor), INK_LEVEL)
     cells = _Cells(ink)
     choose = {
         Fill.SPECKLED: cells.speckles,

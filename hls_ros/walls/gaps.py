@@ -41,6 +41,7 @@ def find_gaps(
     from_end = np.zeros(len(strips), bool)
     from_end[: ahead_hits.sum()] = (long & caster.stands_free(ahead))[ahead_hits]
     lines, panes = _count_lines(strips, ink)
+    lines[lines > 0] *= ~_on_pattern(strips[lines > 0], lines[lines > 0], ink)
     return Gaps(strips, lines, panes, in_line, from_end)
 
 
@@ -100,6 +101,15 @@ def _count_lines(strips: Strips, ink: np.ndarray) -> np.ndarray:
     """Dashed lines do not count: they show what is overhead."""
     counts = _lines_across(strips.grown(along=-0.08 * strips.length), ink, 29)
     return np.sort(counts, axis=2)[:, :, 3]
+
+
+def _on_pattern(strips: Strips, lines: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Whether as many lines run on both sides, as on a tiled floor."""
+    left, right = (
+        _count_lines(strips.moved(across=side * (1.3 * strips.thickness + 6)), ink)[0]
+        for side in (-1, 1)
+    )
+    return np.minimum(left, right) >= np.maximum(0.5 * lines, 2)
 
 
 def _open_ended(rays: Strips, ink: np.ndarray, metre: float) -> Strips:

@@ -49,14 +49,12 @@ def thick_parts(
     """
     parts, tile = opened(mask, side), max(round(8 * side), 64)
     slanted = stretches[np.abs(stretches.along).min(axis=1) > _SLANTED]
-    slanted = slanted[slanted.length >= 4 * slanted.thickness]
+    slanted = slanted[slanted.length >= 2 * slanted.thickness]
     places = slanted.grown(along=tile / 2).pieces(tile / 2, tile / 2)[0].point(0.5, 0.5)
     if hints is not None:
         missed = hints[parts[tuple(hints.astype(int).T[::-1])] == 0]
         around = tile / 2 * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
         places = np.vstack([places, *(missed + offset for offset in around)])
-    if len(slanted):
-        parts |= mask & painted(slanted.grown(along=slanted.thickness / 2), mask.shape)
     for x, y in np.unique(places // tile, axis=0).astype(int) * tile:
         window = Rectangle(x, y, tile, tile).grown(tile // 4).clipped(mask.shape).slices
         if mask[window].size:

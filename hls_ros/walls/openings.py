@@ -24,7 +24,9 @@ def windows_and_outside(
     shut = (lines >= np.where(gaps.in_line, 1, 2)) | gaps.from_end & (length <= _WIDEST_DOORWAY)
     outdoors = outside(walls | grid.paint(joints[shut]), grid.resolution)
 
-    beside = grid.cells(strips.grown(-strips.length / 4, 0.4 / grid.metres_per_pixel))
+    beside = grid.cells(
+        strips.grown(-strips.length / 4, np.where(gaps.in_line, 0.4, 0.15) / grid.metres_per_pixel)
+    )
     facade = beside.sample(outdoors.view(np.uint8), 12, 3, nearest=True).max(axis=(1, 2)) > 0
     # Indoors, lines on the wall's faces are a threshold, and a thin pair is a shut door.
     thick = strips.thickness * grid.metres_per_pixel >= np.where(gaps.panes, *_GLAZED_WALL)

@@ -135,7 +135,7 @@ def _read_bands(
     outlined = leading(line | (row < second[:, None]))
     between = (row > solid[:, None]) & (row < second[:, None] - 1)
     fits = {
-        Fill.SOLID: (solid, solid >= max(3, min(2 * pen, pen + 3, size / 200))),
+        Fill.SOLID: (solid, solid >= max(3, size / 700, min(2 * pen, pen + 3, size / 200))),
         Fill.HATCHED: (
             hatched,
             spread & (band <= hatched + 3) & (hatch_rows >= np.maximum(0.35 * hatched, 3)),
@@ -143,7 +143,8 @@ def _read_bands(
         Fill.OUTLINED: (
             outlined,
             (second - solid >= 2)
-            & (outlined >= max(5, size / 400))
+            & (outlined >= max(5, size / 700))
+            & (outlined <= size / 28)
             & (np.sum(marked & between, axis=1) <= 0.2 * (second - solid))
             & (mean[each, np.minimum(outlined + 2, depth - 1)] < 0.3),
         ),
@@ -181,7 +182,8 @@ def _belongs_with(kind: _Kind, chosen: list[_Kind], pen: float) -> bool:
     match main.fill, kind.fill:
         case Fill.SOLID, Fill.SOLID:
             dark = kind.tone > main.tone - 0.2 or kind.thickness >= 6
-            return dark and ratio > 1 / 7 and share > 0.06
+            outline = ratio < 0.5 and kind.tone > main.tone + 0.25
+            return dark and not outline and ratio > 1 / 7 and share > 0.06
         case Fill.HATCHED, Fill.HATCHED:
             return -0.1 < kind.tone - main.tone < 0.22 and 1 / 6 < ratio < 2.4 and share > 0.06
         case Fill.OUTLINED, Fill.OUTLINED:

@@ -118,7 +118,8 @@ def _label_by_type(walls: np.ndarray, thicknesses: np.ndarray, found: list[Strip
     stretches = Strips.join(found)
     kind = np.repeat(np.arange(len(found)), [len(own) for own in found])
     misfit = np.abs(np.log(stretches.thickness / thicknesses[kind]))
-    for close in (misfit > 0.15, misfit <= 0.15):
+    long = stretches.length >= 3 * stretches.thickness
+    for close in (long & (misfit > 0.15), long & (misfit <= 0.15)):
         for k in order:
             stretches[close & (kind == k)].grown(thicknesses[k] / 2, 1).paint(labels, int(k + 1))
     return labels & cv2.dilate(walls, None)
