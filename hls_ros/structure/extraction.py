@@ -13,10 +13,10 @@ from hls_ros.structure.cells import cell_points, cell_size, make_cells
 from hls_ros.structure.cuboids import find_cuboids
 from hls_ros.structure.orientation import DOWN, NULL, UP, classify, fill_nulls, orientation_of
 from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, predicted_patches
-from hls_ros.structure.refine import Surfaces, refine
+from hls_ros.structure.refine import Surfaces, close_sky_holes, refine
 from hls_ros.structure.regions import find_regions, region_graph
 
-_PREDICTED = (0.07, 0.035, 0.2)
+_PREDICTED = (0.04, 0.035, 0.2)
 _UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
 
@@ -48,12 +48,16 @@ class Analysis:
 
 def analyse_depth(estimate: DepthEstimate, mount: Mount) -> Analysis:
     cells = make_cells(estimate.depth, estimate.camera)
+    if not estimate.measured:
+        close_sky_holes(cells)
     patches = _test_patches(cells, estimate)
     within = Tolerances.of(patches.noise, estimate.measured)
     ground = estimate.ground or fit_ground(cells, patches, mount)
     labels = np.where(cells[..., 2] > 0, classify(patches.features(ground.up)), np.uint8(NULL))
     labels, normals = fill_nulls(cells, labels, patches.normals, within.plane)
     regions = find_regions(cells, labels, normals, within.step)
+    if estimate.is_ground is not None:  # the network knows its camber and kerbs better than a plane
+        regions[estimate.is_ground] = -1
     surfaces = refine(cells, normals, regions, within.plane)
     if estimate.normals is not None:  # predicted slopes beat planes through predicted depth
         surfaces = replace(surfaces, normals=normals)

@@ -17,7 +17,7 @@ from hls_ros.structure.cells import cell_points
 RADIUS = 2
 _BEND = 0.12  # misfit per radian of the patch that still counts as flat
 _WORST = 50.0
-_SHORTEST = 0.1  # length of a predicted normal at which its patch stops being flat
+_SHORTEST = 0.05  # length of a predicted normal at which its patch stops being flat
 _NEAR_SIDE = 0.3  # how far a bent patch is taken to face the camera
 
 

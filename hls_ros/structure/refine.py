@@ -6,6 +6,7 @@ between two labels does not cut a wall into pieces.
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from hls_ros.compiled import compiled
@@ -97,6 +98,13 @@ def _replace(
                     normal[2],
                 )
     return on_plane
+
+
+def close_sky_holes(cells: np.ndarray) -> None:
+    """Specks of predicted sky in foliage and façades are no way through: fill them, in place."""
+    inverse = cells[..., 2]
+    closed = cv2.morphologyEx(np.nan_to_num(inverse), cv2.MORPH_CLOSE, np.ones((3, 3)))
+    np.copyto(inverse, closed, where=inverse == 0)
 
 
 def refine(
