@@ -1,4 +1,4 @@
-"""Time of a request to a running wall_node, beside cv2.imread, Otsu and one opening.
+"""Time of a request for walls and map to a running wall_node, beside cv2.imread, Otsu and one opening.
 
 ./run exec python benchmarks/walls.py [SET_OF_PLANS ...]
 
@@ -25,7 +25,7 @@ from hls_ros.sim.floor_plan import Flat
 from hls_ros.walls.rectangle import Rectangle
 from hls_ros_interfaces.srv import RetrieveWalls
 
-Job = tuple[Path, tuple[Rectangle, ...], float]  # the plan, its queries, metres per pixel or 0
+Job = tuple[Path, tuple[Rectangle, ...], float]  # the plan, its queries, metres per pixel
 
 
 def baseline(path: Path) -> np.ndarray:
@@ -54,20 +54,17 @@ def measure(client: Client, jobs: list[Job]) -> dict[str, float]:
     for path, queries, scale in jobs:
         start, pixels = time.perf_counter(), baseline(path).size
         simple = time.perf_counter() - start
-        rows.append(
-            (pixels / 1e6, simple, seconds(path, queries, 0.0), seconds(path, queries, scale))
-        )
-    megapixels, simple, walls, with_map = np.mean(rows, axis=0).tolist()
+        rows.append((pixels / 1e6, simple, seconds(path, queries, scale)))
+    megapixels, simple, node = np.mean(rows, axis=0).tolist()
     assert client.process
     peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{client.process.pid}/status").read_text())
     return {
         "plans": len(jobs),
         "megapixels": round(megapixels),
         "baseline s": simple,
-        "walls s": walls,
-        "ratio": walls / simple,
-        "with map s": with_map,
-        "with map ratio": with_map / simple,
+        "node s": node,
+        "ratio": node / simple,
+        "node s per megapixel": node / megapixels,
         "peak MB": int(peak[0]) * 1024 // 10**6,
     }
 

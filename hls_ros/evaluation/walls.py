@@ -1,5 +1,6 @@
 """The published figures of wall retrieval, from folders of plans with their truth."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,7 +46,15 @@ class Example:
 
     @property
     def queries(self) -> tuple[Rectangle, ...]:
-        return tuple(Rectangle(**box) for box in self._field("queries"))
+        try:
+            return tuple(
+                Rectangle(*(operator.index(box[key]) for key in ("x", "y", "width", "height")))
+                for box in self._field("queries")
+            )
+        except (KeyError, TypeError) as error:
+            raise HlsError(
+                f"{self.description}: each query needs whole numbers x, y, width and height"
+            ) from error
 
     def has(self, kind: str) -> bool:
         return self.description.with_suffix(f".{kind}.png").exists()
