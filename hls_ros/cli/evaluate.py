@@ -4,6 +4,7 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
+from hls_ros.cli import evaluate_walls
 from hls_ros.cli.options import add_settings, read_settings, require
 from hls_ros.cli.tables import print_table
 from hls_ros.evaluation.figures import Report
@@ -27,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for command, evaluate in ((frames, _frames), (rendered, _rendered)):
         add_settings(command, PerceptionSettings)
         command.set_defaults(evaluate=evaluate)
+    walls = kinds.add_parser("walls", help="on floor plans with true walls")
+    evaluate_walls.add_arguments(walls)
+    walls.set_defaults(evaluate=evaluate_walls.run)
 
 
 def run(arguments: argparse.Namespace) -> int:

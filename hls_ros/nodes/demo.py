@@ -13,6 +13,7 @@ from hls_ros.nodes.client import CameraFeed, started
 from hls_ros.nodes.messages import to_image
 from hls_ros.nodes.processes import stay_on_this_machine
 from hls_ros.nodes.runtime import on_stop_signal, ros_context
+from hls_ros.nodes.wall_demo import run_wall_demo
 from hls_ros.pictures import color_depth
 from hls_ros_interfaces.msg import CuboidArray
 
@@ -59,3 +60,4 @@ def run_demo(out: Path) -> None:
     on_stop_signal(_interrupt)
     with ros_context([]):
         _perception(out)
+        run_wall_demo(out)
