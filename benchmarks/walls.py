@@ -1,4 +1,4 @@
-"""Time of a request for walls and map to a running wall_node, beside cv2.imread, Otsu and one opening.
+"""Time for walls and map from a running wall_node, beside cv2.imread, Otsu and one opening.
 
 ./run exec python benchmarks/walls.py [SET_OF_PLANS ...]
 

@@ -114,7 +114,9 @@ def _read_bands(
 ) -> dict[Fill, Strips]:
     """Read the ink behind each edge as a solid, a hatched and an outlined wall."""
     depth = int(np.clip(size / 14, 24, 240))
-    window = places.moved(across=-_BEFORE).sized(thickness=depth + _BEFORE)
+    # Lengths vary, or the samples could keep step with the hatching everywhere.
+    lengths = places.length * (1 - 0.4 * (np.arange(len(places)) * 0.618 % 1))
+    window = places.moved(across=-_BEFORE).sized(lengths, depth + _BEFORE)
     patches = window.sample(strength, depth + _BEFORE, _COLUMNS)
     mean = patches.mean(axis=2, dtype=np.float32) / 255
     clear_before = mean[:, : _BEFORE - 1].min(axis=1) < 0.4
