@@ -114,12 +114,11 @@ def _label_by_type(walls: np.ndarray, thicknesses: np.ndarray, found: list[Strip
     for k in order[1:]:
         fits = cv2.dilate(opened(walls, 0.75 * thicknesses[k]), None)
         cv2.copyTo(np.full_like(walls, k + 1), fits, labels)
-    # Where types overlap in thickness both retrieve a wall; the closer fit is painted last.
-    stretches = Strips.join(found)
-    kind = np.repeat(np.arange(len(found)), [len(own) for own in found])
-    misfit = np.abs(np.log(stretches.thickness / thicknesses[kind]))
-    long = stretches.length >= 3 * stretches.thickness
-    for close in (long & (misfit > 0.15), long & (misfit <= 0.15)):
-        for k in order:
-            stretches[close & (kind == k)].grown(thicknesses[k] / 2, 1).paint(labels, int(k + 1))
+    for k in order:
+        # A type also retrieves walls of other thicknesses, and the faces of thicker ones.
+        own = found[k][np.abs(np.log(found[k].thickness / thicknesses[k])) <= 0.2]
+        own = own[own.length >= 3 * own.thickness]
+        behind = own.moved(across=1.2 * own.thickness + 1.5).sized(thickness=0)
+        own = own[behind.sample(walls, 1, 9).mean(axis=(1, 2)) < 128]
+        own.grown(thicknesses[k] / 2, 1).paint(labels, int(k + 1))
     return labels & cv2.dilate(walls, None)
