@@ -11,14 +11,16 @@ pytest.importorskip("rclpy", reason="needs ROS 2: use ./run test")
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from visualization_msgs.msg import Marker, MarkerArray
 
 from hls_ros.errors import HlsError
 from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.io.image_messages import decode_depth
-from hls_ros.nodes.client import CameraFeed, started
+from hls_ros.nodes.client import CameraFeed, Client, started
 from hls_ros.nodes.messages import to_camera_info, to_image
+from hls_ros.nodes.processes import node_command, running
 from hls_ros.perception import Perception
 from hls_ros_interfaces.msg import CuboidArray
 
@@ -150,3 +152,15 @@ def test_a_wrong_parameter_stops_the_start(tmp_path):
     ):
         client.wait(lambda: False, "its end")
     assert "camera_height must be 0.02 to 100 m" in (tmp_path / "log").read_text()
+
+
+def test_qos_can_be_overridden():
+    client = Client()
+    topic = f"{client.get_namespace()}/image"
+    override = {f"qos_overrides.{topic}.subscription.reliability": "reliable"}
+    with running(
+        node_command("perception_node", client.get_namespace(), input="depth", **override)
+    ):
+        (reader,) = client.wait(lambda: client.get_subscriptions_info_by_topic(topic), "the node")
+    client.destroy_node()
+    assert reader.qos_profile.reliability == ReliabilityPolicy.RELIABLE

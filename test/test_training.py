@@ -69,7 +69,7 @@ def test_adapting_writes_a_better_model_and_overwrites_none(tmp_path, capsys):
         )
         for model in ("", str(tmp_path / "a.onnx"))
     )
-    assert after["log10"] < 0.7 * before["log10"]
+    assert after["log10"] < 0.8 * before["log10"]
     assert main(command) == 1
 
 

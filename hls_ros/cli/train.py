@@ -13,14 +13,14 @@ from hls_ros.settings import Settings, setting
 
 @dataclass(frozen=True)
 class DepthSettings(Settings):
-    scenes: int = setting(960, "scenes to render", within=(1, 999_999))
-    variants: int = setting(2, "differently degraded samples of each view", within=(1, 100))
-    steps: int = setting(9000, "training steps of 12 samples", within=(1, 10**8))
+    scenes: int = setting(1120, "scenes to render", within=(1, 999_999))
+    variants: int = setting(1, "differently degraded samples of each view", within=(1, 100))
+    steps: int = setting(10_900, "training steps of 12 samples", within=(1, 10**8))
 
 
 @dataclass(frozen=True)
 class AdaptSettings(Settings):
-    steps: int = setting(200, "training steps of 12 samples", within=(1, 10**6))
+    steps: int = setting(100, "training steps of 12 samples", within=(1, 10**6))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

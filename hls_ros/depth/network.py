@@ -1,6 +1,7 @@
 """The bundled depth network and those adapted from it, under ONNX Runtime."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ BUNDLED = Path(__file__).parents[1] / "weights" / "depth.onnx"
 FORMAT_KEY, FORMAT_VERSION = "hls_ros_depth_format", 1
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 _DEFAULT_THREADS = 4
+_ANCHOR_RANGE = 8  # camera heights
+_LEAST_ANCHOR = 0.02  # share of the picture
+_MOST_DRIFT = 1.15  # beyond this the ground in view is not the one under the camera
 
 
 def thread_count(threads: int) -> int:
@@ -58,7 +62,19 @@ class DepthNetwork:
     def estimate(self, image: np.ndarray, camera: Camera, mount: Mount) -> DepthEstimate:
         inputs = {**image_inputs(image, camera), "mount": mount_input(mount)}
         maps, pose = self._session.run(["maps", "pose"], inputs)
-        return read_outputs(maps[0], pose[0], camera)
+        estimate = read_outputs(maps[0], pose[0], camera)
+        return _anchored(estimate, mount.height) if mount.height else estimate
+
+
+def _anchored(estimate: DepthEstimate, height: float) -> DepthEstimate:
+    """The network is told the height, but on real pictures its scale still drifts a little."""
+    assert estimate.ground is not None and estimate.is_ground is not None
+    near = estimate.is_ground & (estimate.depth < _ANCHOR_RANGE * height)
+    if near.mean() < _LEAST_ANCHOR:
+        return estimate
+    below = -(estimate.camera.rays()[near] @ estimate.ground.up) * estimate.depth[near]
+    scale = 1 / np.clip(np.median(below) / height, 1 / _MOST_DRIFT, _MOST_DRIFT)
+    return replace(estimate, depth=estimate.depth * np.float32(scale))
 
 
 def read_outputs(maps: np.ndarray, pose: np.ndarray, camera: Camera) -> DepthEstimate:

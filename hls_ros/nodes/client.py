@@ -49,7 +49,7 @@ class Client(Node):
         return value
 
     def call(self, service: str, service_type: Any, request: Any) -> Any:
-        caller = self.create_client(service_type, service)
+        caller: Any = self.create_client(service_type, service)
         self.wait(caller.service_is_ready, f"the service {service}")
         future = caller.call_async(request)
         self.wait(future.done, f"an answer from {service}")

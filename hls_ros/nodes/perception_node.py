@@ -1,6 +1,7 @@
 """`perception_node`: images in; depth, orientations and cuboids out."""
 
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -83,6 +84,9 @@ class PerceptionNode(Node):
             self._status = self._process(message)
         except HlsError as error:
             self._status = Status(ERROR, str(error))
+        except Exception as error:  # one image must not end the robot's sight
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=10)
+            self._status = Status(ERROR, f"Failed on an image: {error!r}")
         self._heard = time.monotonic()
         self._status.values["processing_ms"] = round(1000 * (self._heard - started), 1)
 

@@ -16,8 +16,9 @@ from hls_ros.training.samples import encode_frames
 
 _FEWEST_FRAMES = 8
 _SET_ASIDE, _GAP = 0.2, 0.05  # shares of the frames
-_SAMPLES = 160  # few frames are varied until they make this many
+_SAMPLES = 90  # few frames are varied until they make this many
 _RATE = 6e-4
+_KEPT = 0.4  # share of the old weights; few frames alone pull standing things towards their range
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def adapt(base: Path, folders: Sequence[Path], steps: int) -> Adaptation:
         variants = max(_SAMPLES // len(training), 2)
         samples = encode_frames(training, Path(folder), encoder, variants, teacher)
         fit(head, samples, Schedule(steps, _RATE))
+    for tuned, original in zip(head.parameters(), head_of(model).parameters(), strict=True):
+        tuned.data.lerp_(original.data, _KEPT)
     set_head(model, head)
     content = model.SerializeToString()
     after = depth_figures(map(read_frame, set_aside), DepthNetwork(open_session(content)))
