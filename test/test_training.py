@@ -56,7 +56,7 @@ def test_adapting_writes_a_better_model_and_overwrites_none(tmp_path, capsys):
         "adapt",
         str(recording(tmp_path, 8)),
         "--steps",
-        "30",
+        "20",
         "--out",
         str(tmp_path / "a.onnx"),
     ]

@@ -16,7 +16,7 @@ from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, pred
 from hls_ros.structure.refine import Surfaces, close_sky_holes, refine
 from hls_ros.structure.regions import find_regions, region_graph
 
-_PREDICTED = (0.04, 0.035, 0.2)
+_PREDICTED = (0.03, 0.035, 0.2)
 _UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
 

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import AveragedModel
 from tqdm import tqdm
 
 from hls_ros.io.files import write_files
@@ -18,6 +20,7 @@ from hls_ros.training.samples import FEATURE_STEP
 
 BATCH = 6  # samples of one size; a step takes two such batches
 _SAVE_EVERY = 100
+_COOLING = 0.4  # the last share of the steps: the rate falls, and the weights are averaged
 _TRUE_UP = 0.5  # share of the samples whose vertical the head is given unawares
 
 
@@ -28,8 +31,8 @@ class Schedule:
     seed: int = 0
 
     def rate_at(self, step: int) -> float:
-        """Warm up, hold, then fall to nothing over the last 40%."""
-        return self.rate * min((step + 1) / 50, 1, (1 - step / self.steps) / 0.4)
+        """Warm up, hold, then fall to nothing at the end."""
+        return self.rate * min((step + 1) / 50, 1, (1 - step / self.steps) / _COOLING)
 
 
 class _Muon(torch.optim.Optimizer):
@@ -99,11 +102,12 @@ def fit(
     """Train in place on sample files; those of one size share a folder, and repeats count."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     head.to(device)
-    optimizers, start = _optimizers(head), 0
+    optimizers, mean, start = _optimizers(head), AveragedModel(head), 0
+    parts: list[Any] = [head, mean, *optimizers]
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, device, weights_only=True)
-        for part, saved in zip((head, *optimizers), state["parts"], strict=True):
-            part.load_state_dict(saved)  # type: ignore[attr-defined]
+        for part, saved in zip(parts, state["parts"], strict=True):
+            part.load_state_dict(saved)
         start = state["step"]
     by_size = defaultdict(list)
     for path in samples:
@@ -132,10 +136,11 @@ def fit(
             optimizer.param_groups[0]["lr"] = schedule.rate_at(step)
             optimizer.step()
             optimizer.zero_grad()
+        if step + 1 >= (1 - _COOLING) * schedule.steps:
+            mean.update_parameters(head)
         steps.set_postfix(recent, refresh=False)
         if checkpoint and ((step + 1) % _SAVE_EVERY == 0 or step + 1 == schedule.steps):
             content = io.BytesIO()
-            parts = [head.state_dict(), *(optimizer.state_dict() for optimizer in optimizers)]
-            torch.save({"step": step + 1, "parts": parts}, content)
+            torch.save({"step": step + 1, "parts": [part.state_dict() for part in parts]}, content)
             write_files({checkpoint: content.getvalue()})
-    head.cpu()
+    head.cpu().load_state_dict(mean.module.state_dict())

@@ -115,7 +115,7 @@ def _unhidden(depth: np.ndarray) -> np.ndarray:
     known = np.where(np.isnan(depth), np.inf, depth)
     side = max(round(math.sqrt(depth.size) / 100), 1) | 1
     return np.where(
-        known > _HIDDEN * cv2.erode(known, np.ones((side, 2 * side + 1))), np.nan, depth
+        known / _HIDDEN > cv2.erode(known, np.ones((side, 2 * side + 1))), np.nan, depth
     )
 
 
