@@ -95,7 +95,7 @@ def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
     lowest = np.where(analysis.labels == UP, 0.01 + 0.025 * depth, 0.015 + 0.01 * depth)
     is_ground = (elevation < lowest) & ground.seen
     if analysis.estimate.is_ground is not None:
-        is_ground = analysis.estimate.is_ground
+        is_ground = analysis.estimate.is_ground | (is_ground & (analysis.labels == UP))
     if analysis.estimate.error is not None:  # mostly points in the air between two surfaces
         depth = np.where(analysis.estimate.error < _UNSURE, depth, np.nan)
     is_ceiling = (analysis.labels == DOWN) & (elevation > ground.height)
