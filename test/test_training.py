@@ -43,7 +43,7 @@ def recording(folder, count):
 
 
 def test_the_latest_frames_are_set_aside_behind_a_gap(tmp_path):
-    training, aside = adaptation.split_frames([recording(tmp_path, 10)])
+    training, _, aside = adaptation.split_frames([recording(tmp_path, 10)])
     assert [int(path.stem) for path in aside] == [1, 0]
     assert [int(path.stem) for path in training] == [9, 8, 7, 6, 5, 4, 3]
     with pytest.raises(HlsError, match="8 frames or more"):
@@ -69,7 +69,7 @@ def test_adapting_writes_a_better_model_and_overwrites_none(tmp_path, capsys):
         )
         for model in ("", str(tmp_path / "a.onnx"))
     )
-    assert after["log10"] < 0.8 * before["log10"]
+    assert after["log10"] < 0.6 * before["log10"]
     assert main(command) == 1
 
 

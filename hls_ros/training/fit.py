@@ -32,7 +32,9 @@ class Schedule:
 
     def rate_at(self, step: int) -> float:
         """Warm up, hold, then fall to nothing at the end."""
-        return self.rate * min((step + 1) / 50, 1, (1 - step / self.steps) / _COOLING)
+        return self.rate * min(
+            (step + 1) / min(50, self.steps / 4), 1, (1 - step / self.steps) / _COOLING
+        )
 
 
 class _Muon(torch.optim.Optimizer):
