@@ -3,7 +3,6 @@
 ./run setup train && ./run exec python benchmarks/perception.py
 """
 
-import re
 import statistics
 import subprocess
 import sys
@@ -60,12 +59,7 @@ def node_figures(pixels: np.ndarray, source: str) -> dict[str, float]:
             header = feed.send(image)
             client.wait(lambda: arrays[-1].markers[0].header == header, "markers", 10)
 
-        latency = median_ms(round_trip)
-        status = Path(f"/proc/{client.process.pid}/status").read_text()
-    return {
-        "node, ms": latency,
-        "node, peak MB": int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024e-6,
-    }
+        return {"node, ms": median_ms(round_trip), "node, peak MB": client.peak_megabytes()}
 
 
 def command_ms(image: np.ndarray) -> float:

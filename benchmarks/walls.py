@@ -6,7 +6,6 @@ Sets are laid out as for `hls evaluate walls`. The drawn flat is always timed, a
 """
 
 import argparse
-import re
 import tempfile
 import time
 from pathlib import Path
@@ -56,8 +55,6 @@ def measure(client: Client, jobs: list[Job]) -> dict[str, float]:
         simple = time.perf_counter() - start
         rows.append((pixels / 1e6, simple, seconds(path, queries, scale)))
     megapixels, simple, node = np.mean(rows, axis=0).tolist()
-    assert client.process
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{client.process.pid}/status").read_text())
     return {
         "plans": len(jobs),
         "megapixels": round(megapixels),
@@ -65,7 +62,7 @@ def measure(client: Client, jobs: list[Job]) -> dict[str, float]:
         "node s": node,
         "ratio": node / simple,
         "node s per megapixel": node / megapixels,
-        "peak MB": int(peak[0]) * 1024 // 10**6,
+        "peak MB": int(client.peak_megabytes()),
     }
 
 

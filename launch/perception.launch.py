@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from ament_index_python import get_package_share_path
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import OpaqueFunction
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
 
+from hls_ros.nodes.launching import declare_arguments, given_parameters
 from hls_ros.nodes.topics import info_topic
 from hls_ros.options import NodeSettings
 from launch import LaunchContext, LaunchDescription
@@ -26,12 +25,7 @@ ARGUMENTS = {
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
-    kinds = {setting.name: setting.kind for setting in NodeSettings.declarations()}
-    overrides = {
-        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
-        for name, kind in (kinds | {"use_sim_time": bool}).items()
-        if given[name]
-    }
+    overrides = given_parameters(context, NodeSettings, use_sim_time=bool)
     info = given["camera_info"] or info_topic(given["image"])
     return [
         Node(
@@ -53,9 +47,5 @@ def nodes(context: LaunchContext) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    settings = {each.name: ("", each.description) for each in NodeSettings.declarations()}
-    arguments = [
-        DeclareLaunchArgument(name, default_value=default, description=text)
-        for name, (default, text) in (ARGUMENTS | settings).items()
-    ]
+    arguments = declare_arguments(ARGUMENTS, NodeSettings)
     return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])

@@ -1,13 +1,12 @@
 """`hls evaluate walls`."""
 
 import argparse
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 
 from hls_ros.cli.options import add_settings, read_settings
 from hls_ros.cli.tables import print_table
+from hls_ros.evaluation.figures import Averages
 from hls_ros.settings import Settings, setting
 from hls_ros.walls.settings import WallSettings
 
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from hls_ros.evaluation.walls import Scores, ablate, example_sets, score
+    from hls_ros.evaluation.walls import ablate, example_sets, score
 
     sample, settings = (
         read_settings(arguments, SampleSettings),
@@ -37,12 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     for name, examples in example_sets(arguments.folders):
         count = min(sample.most or len(examples), len(examples))
         examples = [examples[k * len(examples) // count] for k in range(count)]
-        values: Scores = defaultdict(list)
+        averages = Averages()
         for example in tqdm(examples, name, leave=False, disable=None):
             for figure, own in (ablate if sample.ablation else score)(example, settings).items():
-                values[figure] += own
-        rows[name] = {"plans": count} | {
-            figure: fmean(own) for figure, own in values.items() if own
-        }
+                for value in own:
+                    averages.add({figure: value})
+        rows[name] = {"plans": count} | averages.means()
     print_table("set", rows)
     return 0

@@ -90,8 +90,9 @@ def _evaluate_set(folder: Path, perception: Perception, report: Report) -> None:
     for path in tqdm(list_frames(folder), name, unit="frame", leave=False, disable=None):
         frame = read_frame(path)
         measured = perception.from_depth(frame.depth, frame.camera, frame.mount)
-        pose = read_description(companion(path, ".json")).get("T_world_camera")
-        if name in _CIRCLING and pose:
+        if name in _CIRCLING and (
+            pose := read_description(companion(path, ".json")).get("T_world_camera")
+        ):
             rotation, translation = np.array(pose)[:3, :3], np.array(pose)[:3, 3]
             views.append([box.transformed(rotation, translation) for box in measured.cuboids])
             continue

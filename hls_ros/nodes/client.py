@@ -1,9 +1,11 @@
 """A node that talks to ours from outside, for the demo, the benchmarks and the tests."""
 
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from rclpy.executors import SingleThreadedExecutor
@@ -47,6 +49,12 @@ class Client(Node):
                 raise HlsError(f"waited {seconds:g} s in vain for {what}")
             self._own_executor.spin_once(timeout_sec=0.05)
         return value
+
+    def peak_megabytes(self) -> float:
+        """The most memory that the running node has held."""
+        assert self.process
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024e-6
 
     def call(self, service: str, service_type: Any, request: Any) -> Any:
         caller: Any = self.create_client(service_type, service)

@@ -16,7 +16,6 @@ from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, pred
 from hls_ros.structure.refine import Surfaces, close_sky_holes, refine
 from hls_ros.structure.regions import find_regions, region_graph
 
-_PREDICTED = (0.03, 0.035, 0.2)
 _UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
 
@@ -32,7 +31,7 @@ class Tolerances:
     def of(cls, noise: float, measured: bool) -> "Tolerances":
         if measured:
             return cls(0.004 + 4 * noise, 0.025 + 4 * noise, 0.095)
-        return cls(*_PREDICTED)
+        return cls(plane=0.03, step=0.035, face=0.2)
 
 
 @dataclass(frozen=True, eq=False)

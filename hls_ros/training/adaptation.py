@@ -57,7 +57,7 @@ def _blended(model: onnx.ModelProto, original: Head, tuned: Head, kept: float) -
     return bytes(model.SerializeToString())
 
 
-def _figures(frames: Sequence[Path], model: Path | bytes) -> dict[str, float]:
+def _figures(frames: Sequence[Path], model: bytes) -> dict[str, float]:
     return depth_figures(map(read_frame, frames), DepthNetwork(open_session(model)))
 
 
@@ -65,7 +65,7 @@ def adapt(base: Path, folders: Sequence[Path], steps: int) -> Adaptation:
     training, between, set_aside = split_frames(folders)
     model = read_model(base)
     teacher = DepthNetwork(open_session(base))
-    before = _figures(set_aside, base)
+    before = depth_figures(map(read_frame, set_aside), teacher)
     if not before:
         raise HlsError(f"the frames from {set_aside[0]} on hold no measured depth to test on")
     original, head = head_of(model), head_of(model)
