@@ -16,3 +16,6 @@ string shape
 
 # From 0 to 1: how well the box agrees with the depth it was fitted to.
 float32 confidence
+
+# The same for one structure from message to message, and never used again for another. From 1.
+uint32 id

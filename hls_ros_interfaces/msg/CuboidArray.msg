@@ -1,5 +1,6 @@
-# The structures in one image, with that image's stamp and optical frame.
+# With odometry, every structure remembered, in the odometry frame. Without it, the structures in
+# one image, in its optical frame. The stamp is that of the newest image that went into them.
 std_msgs/Header header
 
-# Most important first. Empty when the image shows no structure.
+# Most important first. Empty when there is no structure.
 Cuboid[] cuboids
