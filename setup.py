@@ -1,4 +1,5 @@
 from glob import glob
+from os import walk
 
 from setuptools import find_packages, setup
 
@@ -15,6 +16,10 @@ setup(
         ("share/hls_ros", ["package.xml"]),
         ("share/hls_ros/launch", glob("launch/*.launch.py")),
         ("share/hls_ros/config", glob("config/*")),
+        *(
+            (f"share/hls_ros/{folder}", [f"{folder}/{name}" for name in names])
+            for folder, _, names in walk("worlds")
+        ),
     ],
     install_requires=[
         "numba>=0.59",
@@ -24,10 +29,13 @@ setup(
         "pillow>=10.2",
         "pypdfium2>=4.30",
         "pyyaml>=6",
+        "rosbags>=0.10",
         "scikit-learn>=1.4",
+        "scipy>=1.11",
         "tqdm>=4.66",
     ],
     extras_require={
+        "dask": ["distributed>=2024.1"],
         "render": ["embreex>=4.4", "trimesh>=4.4"],
         "train": [
             "embreex>=4.4",
@@ -42,6 +50,9 @@ setup(
     entry_points={
         "console_scripts": [
             "hls = hls_ros.cli.main:main",
+            "dataset_node = hls_ros.nodes.dataset_node:main",
+            "navigator_node = hls_ros.nodes.navigator_node:main",
+            "sim_node = hls_ros.nodes.sim_node:main",
             "perception_node = hls_ros.nodes.perception_node:main",
             "wall_node = hls_ros.nodes.wall_node:main",
         ]

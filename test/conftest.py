@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from hls_ros.errors import HlsError
+from hls_ros.sim.gazebo.installation import find_gazebo
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
@@ -18,3 +21,12 @@ def ros():
     stay_on_this_machine()
     with ros_context([]):
         yield
+
+
+@pytest.fixture(scope="session")
+def gazebo():
+    """The environment that holds Gazebo."""
+    try:
+        return find_gazebo()
+    except HlsError as error:
+        pytest.skip(str(error))

@@ -42,13 +42,6 @@ class Pose:
         return cuboid.transformed(camera_from_world, -camera_from_world @ self.position)
 
 
-def bounds(thing: Box | Prop) -> Cuboid:
-    if isinstance(thing, Box):
-        return Cuboid(np.array(thing.center), np.array(thing.size), yaw_rotation(thing.yaw))
-    size = np.multiply(thing.mesh.size, thing.scale)
-    return Cuboid(np.add(thing.position, (0, 0, size[2] / 2)), size, yaw_rotation(thing.yaw))
-
-
 def _box_mesh(boxes: list[Box]) -> Mesh:
     sizes = np.array([box.size for box in boxes])
     rotations = np.array([yaw_rotation(box.yaw).T for box in boxes])

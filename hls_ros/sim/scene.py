@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hls_ros.geometry.cuboid import Cuboid, yaw_rotation
+
 Triple = tuple[float, ...]  # three of them; tuples made from arrays have no fixed length
 
 
@@ -54,3 +56,10 @@ class Scene:
     boxes: list[Box] = field(default_factory=list)
     props: list[Prop] = field(default_factory=list)
     lamps: list[Triple] = field(default_factory=list)  # a scene with lamps is indoors
+
+
+def bounds(thing: Box | Prop) -> Cuboid:
+    if isinstance(thing, Box):
+        return Cuboid(np.array(thing.center), np.array(thing.size), yaw_rotation(thing.yaw))
+    size = np.multiply(thing.mesh.size, thing.scale)
+    return Cuboid(np.add(thing.position, (0, 0, size[2] / 2)), size, yaw_rotation(thing.yaw))

@@ -11,7 +11,8 @@ from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.io.frames import Frame, LabelledBox
 from hls_ros.sim.assets import Assets
 from hls_ros.sim.builder import Builder, Spot
-from hls_ros.sim.raycast import Pose, RayCaster, bounds
+from hls_ros.sim.raycast import Pose, RayCaster
+from hls_ros.sim.scene import bounds
 from hls_ros.sim.render import Renderer, expose
 from hls_ros.sim.rooms import Room
 from hls_ros.sim.scene import Box, Prop, Scene

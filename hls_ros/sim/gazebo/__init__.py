@@ -1,0 +1,1 @@
+"""A private Gazebo server, driven through worker processes that hold its bindings."""
