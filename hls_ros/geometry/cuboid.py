@@ -37,6 +37,7 @@ class Cuboid:
     size: np.ndarray  # (3,) metres along the box's axes
     rotation: np.ndarray  # (3, 3); the columns are the box's axes, the third is up
     confidence: float = 1.0
+    observed: "Cuboid | None" = None  # set where hidden sides were guessed; read `seen`
 
     @classmethod
     def from_json(cls, box: dict[str, Any]) -> "Cuboid":
@@ -51,6 +52,11 @@ class Cuboid:
             "shape": self.shape,
             "confidence": round(self.confidence, 3),
         }
+
+    @property
+    def seen(self) -> "Cuboid":
+        """The part that the camera saw."""
+        return self.observed or self
 
     @property
     def shape(self) -> str:
@@ -68,7 +74,8 @@ class Cuboid:
 
     def transformed(self, rotation: np.ndarray, translation: Any = 0.0) -> "Cuboid":
         center = rotation @ self.center + translation
-        return Cuboid(center, self.size, rotation @ self.rotation, self.confidence)
+        observed = self.observed and self.observed.transformed(rotation, translation)
+        return Cuboid(center, self.size, rotation @ self.rotation, self.confidence, observed)
 
     def local(self, points: np.ndarray) -> np.ndarray:
         """(..., 3) points along the box's axes, from its centre."""
@@ -76,11 +83,12 @@ class Cuboid:
 
     def depth_along(self, rays: np.ndarray) -> np.ndarray:
         """Multiple of each (..., 3) ray from the origin at which it meets a face; inf for none."""
-        origin = self.local(np.zeros(3))
+        # Axes first: NumPy reduces over a short last axis slowly.
+        origin, half = (v.reshape(3, *[1] * (rays.ndim - 1)) for v in (self.local(np.zeros(3)), self.size / 2))
         with np.errstate(divide="ignore", invalid="ignore"):
-            inverse = 1 / (rays @ self.rotation)
-            low, high = (-self.size / 2 - origin) * inverse, (self.size / 2 - origin) * inverse
-        enter, leave = np.fmin(low, high).max(axis=-1), np.fmax(low, high).min(axis=-1)
+            inverse = 1 / np.tensordot(self.rotation, rays, (0, -1))
+            low, high = (-half - origin) * inverse, (half - origin) * inverse
+        enter, leave = np.fmin(low, high).max(axis=0), np.fmax(low, high).min(axis=0)
         return np.where((enter <= leave) & (leave > 0), np.where(enter > 0, enter, leave), np.inf)
 
     def iou(self, other: "Cuboid") -> float:
