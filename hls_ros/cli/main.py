@@ -12,6 +12,8 @@ COMMANDS = {
     "demo": "run the real nodes on bundled input",
     "extract": "depth, orientations and cuboids from images, folders or videos",
     "walls": "walls and a robot map from a floor plan",
+    "dataset": "generate the shape dataset in Gazebo",
+    "drive": "run a robot through simulated towns on our output",
     "record": "save frames from live image and depth topics",
     "train": "train the bundled models, or adapt the depth model to your robot",
     "evaluate": "measure the published figures",

@@ -62,6 +62,14 @@ class Camera:
     def cropped(self, left: int, top: int, width: int, height: int) -> "Camera":
         return replace(self, cx=self.cx - left, cy=self.cy - top, width=width, height=height)
 
+    def around(self, points: np.ndarray) -> tuple["Camera", tuple[slice, slice]]:
+        """The crop that holds these points and a pixel more, and its rows and columns."""
+        pixels, size = self.project(points), (self.width, self.height)
+        left, top = (pixels.min(axis=0) - 1).clip(0, np.subtract(size, 1)).astype(int).tolist()
+        right, bottom = (pixels.max(axis=0) + 3).clip(1, size).astype(int).tolist()
+        crop = self.cropped(left, top, right - left, bottom - top)
+        return crop, (slice(top, bottom), slice(left, right))
+
     def fitted_to(self, width: int, height: int) -> "Camera":
         """This camera for an image that was scaled, refusing one that was cropped or turned."""
         if (width, height) == (self.width, self.height):
@@ -108,9 +116,9 @@ def up_vector(pitch: float, roll: float = 0.0) -> np.ndarray:
 
 def level_from_camera(up: np.ndarray) -> np.ndarray:
     """Rotation into the level frame, whose axes are right, forward and up."""
-    up = up / np.linalg.norm(up)
-    right = np.cross((0.0, 0.0, 1.0), up)
-    if np.linalg.norm(right) < 1e-3:  # looking straight up or down
-        right = np.array([1.0, 0.0, 0.0]) - up[0] * up
-    right /= np.linalg.norm(right)
-    return np.array([right, np.cross(up, right), up])
+    x, y, z = (up / math.hypot(*up)).tolist()
+    right = (-y, x, 0.0)
+    if math.hypot(x, y) < 1e-3:  # looking straight up or down
+        right = (1 - x * x, -x * y, -x * z)
+    a, b, c = (part / math.hypot(*right) for part in right)
+    return np.array([(a, b, c), (y * c - z * b, z * a - x * c, x * b - y * a), (x, y, z)])

@@ -15,7 +15,7 @@ SHAPES = {
     "horizontal": (2, 1, 1),
     "vertical": (1, 1, 2),
 }
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if a ^ b in (1, 2, 4)]
 
 
@@ -64,7 +64,7 @@ class Cuboid:
 
     def vertices(self) -> np.ndarray:
         """(8, 3); `EDGES` holds the pairs that an edge joins."""
-        return self.center + (_CORNERS * self.size) @ self.rotation.T
+        return self.center + (CORNERS * self.size) @ self.rotation.T
 
     def quaternion(self) -> np.ndarray:
         """The rotation as x, y, z, w."""

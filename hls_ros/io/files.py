@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import json
+import re
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,6 +23,11 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for part in staged.values():
             if part.exists():
                 part.unlink()
+
+
+def is_partial(name: str) -> bool:
+    """Whether this is a file that `write_files` left when it was killed."""
+    return bool(re.fullmatch(r"\.[0-9a-f]{32}\.part", name))
 
 
 def encode_json(value: Any) -> bytes:

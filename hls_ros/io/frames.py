@@ -17,6 +17,7 @@ from hls_ros.io.images import IMAGE_SUFFIXES, encode_image, open_image, read_rgb
 
 FORMAT_VERSION = 1
 SAMPLE = Path(__file__).parents[1] / "samples" / "street.jpg"  # rendered by this package
+RENDERED = "rendered"  # the tag of a frame that lacks depth only in the sky
 _COMPANIONS = (".depth", ".ground", ".orientation", ".overview")
 _LARGEST_COUNT = np.iinfo(np.uint16).max
 
@@ -74,7 +75,7 @@ def read_description(path: Path) -> dict[str, Any]:
     return description
 
 
-def read_depth(path: Path, scale: Any, camera: Camera) -> np.ndarray:
+def read_depth(path: Path, scale: Any, camera: Camera, area: Any = ...) -> np.ndarray:
     """Metres from a 16-bit image holding `scale` counts per metre; NaN where it holds 0."""
     if not isinstance(scale, int | float) or not 0 < scale < math.inf:
         raise HlsError(
@@ -84,12 +85,13 @@ def read_depth(path: Path, scale: Any, camera: Camera) -> np.ndarray:
     with open_image(path) as image:
         if not image.mode.startswith("I"):
             raise HlsError(f"{path} must be a 16-bit grey image, not mode {image.mode}")
-        counts = np.asarray(image, np.float32)
+        counts = np.asarray(image)
     if counts.shape != (camera.height, camera.width):
         raise HlsError(
             f"{path} is {counts.shape[1]}×{counts.shape[0]} but its image is "
             f"{camera.width}×{camera.height}; depth must be registered to the image"
         )
+    counts = counts[area].astype(np.float32)
     return np.where(counts > 0, counts / np.float32(scale), np.nan)
 
 
@@ -102,7 +104,9 @@ def read_frame(image_path: Path) -> Frame:
     ground = None
     if (ground_path := companion(image_path, ".ground.png")).exists():
         ground = read_rgb(ground_path)[..., 0] > 0
-        depth[np.isnan(depth)] = np.inf  # a rendered frame lacks depth only in the sky
+    tags = tuple(description.get("tags", ()))
+    if ground is not None or RENDERED in tags:
+        depth[np.isnan(depth)] = np.inf
     try:
         boxes = tuple(
             LabelledBox(box["label"], Cuboid.from_json(box), box.get("track"))
@@ -111,7 +115,7 @@ def read_frame(image_path: Path) -> Frame:
         up = np.array(description["up"], float).reshape(3) if "up" in description else None
     except (KeyError, TypeError, ValueError) as error:
         raise HlsError(f"{source} has malformed boxes or up: {error!r}") from error
-    mount, tags = mount_from_json(description, source), tuple(description.get("tags", ()))
+    mount = mount_from_json(description, source)
     image, depth = rectify_image(image, camera), rectify_depth(depth, camera)
     return Frame(
         image,
@@ -128,10 +132,14 @@ def read_frame(image_path: Path) -> Frame:
 
 def write_frame(image_path: Path, frame: Frame) -> None:
     """Store the frame. Its JSON file appears last, so a frame that has one is whole."""
-    farthest = frame.depth.max(where=np.isfinite(frame.depth), initial=0)
-    scale = 1000 if farthest * 1000 < _LARGEST_COUNT else 256
-    counts = np.nan_to_num(frame.depth * scale, nan=0, posinf=0).round()
-    counts[(counts > _LARGEST_COUNT) | (counts < 0)] = 0
+    write_files(encode_frame(image_path, frame))
+
+
+def encode_frame(image_path: Path, frame: Frame) -> dict[Path, bytes]:
+    depth = np.where((frame.depth > 0) & (frame.depth < np.inf), frame.depth, np.float32(0))
+    scale = 1000 if depth.max() * 1000 < _LARGEST_COUNT else 256
+    counts = np.rint(depth * scale)
+    counts[counts > _LARGEST_COUNT] = 0
     description = {
         "version": FORMAT_VERSION,
         **camera_to_json(frame.camera),
@@ -141,7 +149,14 @@ def write_frame(image_path: Path, frame: Frame) -> None:
         "timestamp": frame.timestamp,
         "up": None if frame.up is None else frame.up.tolist(),
         "tags": frame.tags,
-        "boxes": [{"label": box.label, **box.cuboid.to_json()} for box in frame.boxes],
+        "boxes": [
+            {
+                "label": box.label,
+                **box.cuboid.to_json(),
+                "vertices": box.cuboid.vertices().round(4).tolist(),
+            }
+            for box in frame.boxes
+        ],
     }
     files = {
         image_path: encode_image(frame.image, image_path.suffix),
@@ -150,4 +165,4 @@ def write_frame(image_path: Path, frame: Frame) -> None:
     if frame.ground is not None:
         files[companion(image_path, ".ground.png")] = encode_image(frame.ground * np.uint8(255))
     known = {key: value for key, value in description.items() if value is not None}
-    write_files({**files, companion(image_path, ".json"): encode_json(known)})
+    return {**files, companion(image_path, ".json"): encode_json(known)}

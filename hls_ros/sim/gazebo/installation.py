@@ -32,6 +32,8 @@ def private_environment(prefix: Path) -> dict[str, str]:
         "GZ_PARTITION": uuid.uuid4().hex,
         "OGRE2_RESOURCE_PATH": str(prefix / "lib" / "OGRE-Next"),
         "PYTHONNOUSERSITE": "1",
+        # Otherwise glibc maps and faults in every image's buffer afresh.
+        "GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.top_pad=0x2000000",
     }
 
 

@@ -1,0 +1,1 @@
+"""The paper's shape dataset, generated in Gazebo."""
