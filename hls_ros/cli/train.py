@@ -1,7 +1,9 @@
 """`hls train`."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from hls_ros.cli.options import add_settings, read_settings, require
@@ -23,6 +25,12 @@ class AdaptSettings(Settings):
     steps: int = setting(100, "training steps of 12 samples", within=(1, 10**6))
 
 
+@dataclass(frozen=True)
+class VertexSettings(Settings):
+    samples: int | None = setting(None, "of each shape, in place of all", within=(1, 10**7))
+    epochs: float = setting(4.0, "views of each sample; a small set gets more", within=(0.01, 1000))
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     models = parser.add_subparsers(required=True, metavar="WHAT")
     adapt = models.add_parser("adapt", help="tune the depth model to your robot's frames")
@@ -40,16 +48,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         (tree, _orientation, "orientation.json"),
     ):
         command.add_argument("--out", type=Path, default=name, help=f"a new file; default {name}")
-        command.set_defaults(train=train)
+        command.set_defaults(train=partial(_write_model, train))
+    vertices = models.add_parser("vertices", help="train the four vertex networks")
+    vertices.add_argument("dataset", type=Path, help="a folder from `hls dataset`")
+    vertices.add_argument(
+        "--out", type=Path, default="out/vertices", help="a new folder, or one to resume"
+    )
+    add_settings(vertices, VertexSettings)
+    vertices.set_defaults(train=_vertices)
 
 
 def run(arguments: argparse.Namespace) -> int:
     require("the training libraries")
-    if arguments.out.exists():
-        raise HlsError(f"{arguments.out} exists; remove it or choose another --out")
-    write_files({arguments.out: arguments.train(arguments)})
+    arguments.train(arguments)
     print(f"Wrote {arguments.out}")
     return 0
+
+
+def _write_model(train: Callable[[argparse.Namespace], bytes], arguments: argparse.Namespace) -> None:
+    if arguments.out.exists():
+        raise HlsError(f"{arguments.out} exists; remove it or choose another --out")
+    write_files({arguments.out: train(arguments)})
+
+
+def _vertices(arguments: argparse.Namespace) -> None:
+    from hls_ros.training.vertices import train_vertices
+
+    train_vertices(arguments.dataset, arguments.out, **vars(read_settings(arguments, VertexSettings)))
 
 
 def _adapt(arguments: argparse.Namespace) -> bytes:

@@ -1,7 +1,5 @@
 """A depth model as one ONNX file: the encoder, then the head under its parameters' own names."""
 
-import logging
-import warnings
 from pathlib import Path
 
 import onnx
@@ -10,7 +8,8 @@ from onnx import numpy_helper
 
 from hls_ros.depth.inputs import DETAIL
 from hls_ros.depth.network import FORMAT_KEY, FORMAT_VERSION, DepthNetwork, open_session
-from hls_ros.training.encoder import IR_VERSION, OPSET, TAPS, WIDTH
+from hls_ros.training.encoder import TAPS, WIDTH
+from hls_ros.training.export import export
 from hls_ros.training.head import Head
 
 
@@ -23,25 +22,8 @@ def assemble(encoder: onnx.ModelProto, head: Head) -> onnx.ModelProto:
         "rays": torch.zeros(1, 5 * DETAIL, 7 * DETAIL, 2),
         "mount": torch.zeros(1, 4),
     }
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            head.eval(),
-            tuple(example.values()),
-            input_names=list(example),
-            output_names=["maps", "pose"],
-            dynamic_shapes=({1: torch.export.Dim.DYNAMIC}, grid, grid, None),
-            opset_version=OPSET,
-            optimize=False,  # ONNX Runtime folds constants when it loads; here it would rename them
-            verbose=False,
-        )
-    assert program is not None
-    exported = program.model_proto
-    exported.ir_version = IR_VERSION
-    graph = exported.graph
-    del graph.value_info[:]
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        del part.metadata_props[:]  # stack traces, with the paths of the machine
+    shapes = ({1: torch.export.Dim.DYNAMIC}, grid, grid, None)
+    exported = export(head, example, ["maps", "pose"], shapes)
     model = onnx.compose.merge_models(encoder, exported, [("features", "features")], doc_string="")
     model.graph.value_info.extend(encoder.graph.output)
     onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT_VERSION)})
