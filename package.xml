@@ -7,6 +7,7 @@
   <maintainer email="maintainers@hls-ros.example">hls_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>hls_ros_interfaces</exec_depend>

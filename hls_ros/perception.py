@@ -12,13 +12,16 @@ from hls_ros.geometry.cuboid import Cuboid
 from hls_ros.geometry.ground import Ground
 from hls_ros.geometry.rectify import rectified, rectify_depth, rectify_image
 from hls_ros.io.frames import SAMPLE, read_frame
+from hls_ros.legibility import Legibility
 from hls_ros.options import PerceptionSettings
 from hls_ros.structure.cells import cell_size
 from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboids
+from hls_ros.structure.obstacles import Scan, make_scan, obstacle_cells
 from hls_ros.structure.pixels import assign_pixels, enlarge_depth
+from hls_ros.structure.sight import Sight
 
 _NO_MOUNT = Mount()
-_LEAST_CONTRAST = 2.0  # grey levels of deviation; below it the lens is covered or blinded
+_LEAST_MEASURED = 0.005  # share of a depth image; a covered sensor still gives a few stray values
 _DEPTH_LIMITS = (1e-3, 1e4)  # metres; outside them a value is no measurement
 
 
@@ -35,14 +38,16 @@ class Result:
         mount: Mount,
         settings: PerceptionSettings,
         image: np.ndarray | None = None,
+        legibility: Legibility | None = None,
     ) -> None:
-        self.camera, self.image = camera, image
+        self.camera, self.image, self._legibility = camera, image, legibility
         self._estimate, self._mount, self._settings = estimate, mount, settings
 
-    @property
+    @cached_property
     def is_blind(self) -> bool:
-        """Whether the input held nothing to judge by, so that all depth is unknown."""
-        return bool(np.isnan(self._estimate.depth).all())
+        """Whether the input held nothing to judge by: next to no pixel has a finite depth."""
+        finite = np.isfinite(self._estimate.depth)
+        return bool(np.count_nonzero(finite) < _LEAST_MEASURED * finite.size)
 
     @property
     def ground(self) -> Ground:
@@ -51,7 +56,26 @@ class Result:
     @cached_property
     def cuboids(self) -> list[Cuboid]:
         """In the optical frame, most important first."""
+        return self.seen_cuboids
+
+    @cached_property
+    def seen_cuboids(self) -> list[Cuboid]:
+        """As `cuboids`, each covering only what was seen."""
         return extract_cuboids(self._analysis, self._settings.max_range, self._settings.max_cuboids)
+
+    @cached_property
+    def sight(self) -> Sight:
+        return Sight.of(self._analysis, self._legibility)
+
+    @cached_property
+    def obstacles(self) -> np.ndarray:
+        """(n, 3) float32 points in the optical frame, without the ground and what is overhead."""
+        points = self.sight.points[self._obstacle_cells]
+        return points[points[:, 2] < self._settings.max_range]
+
+    @cached_property
+    def scan(self) -> Scan:
+        return make_scan(self.sight, self._obstacle_cells, self._settings.scan_range)
 
     @cached_property
     def raw_depth(self) -> np.ndarray:
@@ -81,6 +105,10 @@ class Result:
         return analyse_depth(self._estimate, self._mount)
 
     @cached_property
+    def _obstacle_cells(self) -> np.ndarray:
+        return obstacle_cells(self.sight, self._settings.headroom)
+
+    @cached_property
     def _measured_pixels(self) -> tuple[np.ndarray, np.ndarray]:
         analysis, camera = self._analysis, self.camera
         surfaces = analysis.surfaces
@@ -104,7 +132,7 @@ class Perception:
 
         return load_model(self.settings)
 
-    def warm_up(self, measured: bool) -> None:
+    def warm_up(self, measured: bool) -> Result:
         """Load and compile everything now, so that the first real image does not wait for it."""
         frame = read_frame(SAMPLE)
         if measured:
@@ -112,6 +140,7 @@ class Perception:
         else:
             result = self.from_image(frame.image, frame.camera, frame.mount)
         _ = result.cuboids, result.depth, result.orientation
+        return result
 
     def from_image(self, image: np.ndarray, camera: Camera, mount: Mount = _NO_MOUNT) -> Result:
         """`image` is (height, width, 3) RGB bytes."""
@@ -121,12 +150,12 @@ class Perception:
             )
         camera = camera.fitted_to(image.shape[1], image.shape[0])
         image, camera = rectify_image(image, camera), rectified(camera)
-        step = max(min(image.shape[:2]) // 60, 1)
-        if image[::step, ::step].std(axis=(0, 1)).max() < _LEAST_CONTRAST:
+        legibility = Legibility.of(image)
+        if legibility.is_blind:
             estimate = DepthEstimate(np.full((1, 1), np.nan, np.float32), camera.resized(1, 1))
         else:
             estimate = self.model.estimate(image, camera, mount)
-        return Result(estimate, camera, mount, self.settings, image)
+        return Result(estimate, camera, mount, self.settings, image, legibility)
 
     def from_depth(
         self,

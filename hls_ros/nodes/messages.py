@@ -5,17 +5,21 @@ garbage, without an error.
 """
 
 import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion, Transform, TransformStamped, Vector3
 from rclpy.duration import Duration
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import ColorRGBA, Header
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
+from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera
 from hls_ros.geometry.cuboid import Cuboid
+from hls_ros.geometry.poses import from_quaternion
 from hls_ros_interfaces import msg as interfaces
 
 _ENCODINGS = {("uint8", 3): "rgb8", ("uint8", 2): "mono8", ("float32", 2): "32FC1"}
@@ -48,22 +52,53 @@ def _xyz(values: Iterable[float], names: str = "xyz") -> dict[str, float]:
     return dict(zip(names, map(float, values), strict=True))
 
 
-def to_pose(cuboid: Cuboid) -> Pose:
-    orientation = Quaternion(**_xyz(cuboid.quaternion(), "xyzw"))
-    return Pose(position=Point(**_xyz(cuboid.center)), orientation=orientation)
+def seconds(stamp: Time) -> float:
+    return float(stamp.sec + stamp.nanosec / 1e9)
 
 
-def to_cuboid_array(cuboids: Sequence[Cuboid], header: Header) -> interfaces.CuboidArray:
+def from_pose(position: Point | Vector3, turn: Quaternion) -> np.ndarray:
+    """4×4."""
+    return from_quaternion((position.x, position.y, position.z), (turn.x, turn.y, turn.z, turn.w))
+
+
+def to_pose(pose: Cuboid | np.ndarray) -> Pose:
+    """Of a cuboid, or a 4×4 matrix."""
+    box = pose if isinstance(pose, Cuboid) else Cuboid(pose[:3, 3], np.zeros(3), pose[:3, :3])
+    orientation = Quaternion(**_xyz(box.quaternion(), "xyzw"))
+    return Pose(position=Point(**_xyz(box.center)), orientation=orientation)
+
+
+def to_transform(parent_from_child: np.ndarray, parent: Header, child: str) -> TFMessage:
+    shift, turn = Vector3(**_xyz(parent_from_child[:3, 3])), to_pose(parent_from_child).orientation
+    transform = Transform(translation=shift, rotation=turn)
+    stamped = TransformStamped(header=parent, child_frame_id=child, transform=transform)
+    return TFMessage(transforms=[stamped])
+
+
+def to_cuboid_array(cuboids: Mapping[int, Cuboid], header: Header) -> interfaces.CuboidArray:
     typed = [
         interfaces.Cuboid(
             pose=to_pose(cuboid),
             size=Vector3(**_xyz(cuboid.size)),
             shape=cuboid.shape,
             confidence=float(cuboid.confidence),
+            id=id_,
         )
-        for cuboid in cuboids
+        for id_, cuboid in cuboids.items()
     ]
     return interfaces.CuboidArray(header=header, cuboids=typed)
+
+
+def from_markers(array: MarkerArray) -> dict[int, Cuboid]:
+    """The boxes, by id."""
+    boxes = {}
+    for marker in array.markers:
+        if marker.action == Marker.ADD and marker.type == Marker.CUBE:
+            pose, scale = from_pose(marker.pose.position, marker.pose.orientation), marker.scale
+            if not np.isfinite(size := np.array([scale.x, scale.y, scale.z])).all():
+                raise HlsError(f"marker {marker.id} has the size {size}")
+            boxes[marker.id] = Cuboid(pose[:3, 3], size, pose[:3, :3])
+    return boxes
 
 
 def box_marker(cuboid: Cuboid, namespace: str, color: Sequence[int], alpha: float) -> Marker:
@@ -77,12 +112,13 @@ def box_marker(cuboid: Cuboid, namespace: str, color: Sequence[int], alpha: floa
     )
 
 
-def to_marker_array(markers: Sequence[Marker], header: Header, lifetime: float) -> MarkerArray:
-    """A DELETEALL, then the markers numbered from 1. Lifetime 0 is for ever."""
-    markers, duration = (
-        [Marker(action=Marker.DELETEALL), *markers],
-        Duration(seconds=lifetime).to_msg(),
-    )
-    for number, marker in enumerate(markers):
+def to_marker_array(
+    markers: Sequence[Marker], header: Header, lifetime: float, ids: Iterable[int] | None = None
+) -> MarkerArray:
+    """A DELETEALL, then the markers with these ids or numbered from 1. Lifetime 0 is for ever."""
+    numbers = [0, *(range(1, len(markers) + 1) if ids is None else ids)]
+    markers = [Marker(action=Marker.DELETEALL), *markers]
+    duration = Duration(seconds=lifetime).to_msg()
+    for number, marker in zip(numbers, markers, strict=True):
         marker.header, marker.id, marker.lifetime = header, number, duration
     return MarkerArray(markers=markers)

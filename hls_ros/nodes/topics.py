@@ -1,10 +1,10 @@
-"""Subscribing to a camera."""
+"""Subscribing to a camera and other sensors."""
 
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSPolicyKind, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -17,6 +17,7 @@ from hls_ros.options import CameraSettings
 OVERRIDABLE = QoSOverridingOptions(
     [QoSPolicyKind[name] for name in ("HISTORY", "DEPTH", "RELIABILITY", "DURABILITY")]
 )
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _UNNAMED_FRAME = "camera_optical_frame"
 
 
@@ -25,8 +26,11 @@ def info_topic(image_topic: str) -> str:
     return "".join(image_topic.rpartition("/")[:2]) + "camera_info"
 
 
-def _subscribe(node: Node, kind: Any, topic: str, callback: Callable[[Any], None]) -> Subscription:
-    qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # the newest only
+def subscribe(
+    node: Node, kind: Any, topic: str, callback: Callable[[Any], None], depth: int = 1
+) -> Subscription:
+    """Best effort, which hears every publisher; by default the newest message only."""
+    qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
     return node.create_subscription(kind, topic, callback, qos, qos_overriding_options=OVERRIDABLE)
 
 
@@ -35,9 +39,9 @@ def subscribe_images(
 ) -> Subscription:
     """As image_transport does, a compressed topic follows the remapping of its base."""
     if not compressed:
-        return _subscribe(node, Image, topic, callback)
+        return subscribe(node, Image, topic, callback)
     transport = "compressedDepth" if is_depth else "compressed"
-    return _subscribe(
+    return subscribe(
         node, CompressedImage, f"{node.resolve_topic_name(topic)}/{transport}", callback
     )
 
@@ -47,7 +51,7 @@ class CameraInfoInput:
 
     def __init__(self, node: Node, topic: str = "camera_info") -> None:
         self.latest: CameraInfo | None = None
-        self.topic = _subscribe(node, CameraInfo, topic, self._keep).topic_name
+        self.topic = subscribe(node, CameraInfo, topic, self._keep).topic_name
 
     def _keep(self, info: CameraInfo) -> None:
         self.latest = info

@@ -3,62 +3,100 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from hls_ros.sim.scene import Box, Scene
+from hls_ros.io.images import encode_image
+from hls_ros.sim.scene import Box, Material, Scene
+from hls_ros.sim.textures import SIDE
 
 _SYSTEMS = {
     "gz-sim-physics-system": "gz::sim::systems::Physics",
     "gz-sim-user-commands-system": "gz::sim::systems::UserCommands",
     "gz-sim-scene-broadcaster-system": "gz::sim::systems::SceneBroadcaster",
 }
-_GROUND_COLOUR = (0.8, 0.8, 0.8)
+_PLAIN_GROUND = Material((0.8, 0.8, 0.8))
+
+
+class World:
+    """The boxes as one static model on a ground at z = 0, which looks as the scene's ground box.
+
+    Textures are stretched over each face, and stored in a folder with the world's name.
+    """
+
+    def __init__(self, scene: Scene, name: str) -> None:
+        if scene.props:
+            raise ValueError("only boxes can be written as SDF")
+        self._name, self._root = name, Element("sdf", version="1.9")
+        self._files: dict[str, bytes] = {}
+        self._textures: dict[int, str] = {}
+        self.element = SubElement(self._root, "world", name=name)
+        for filename, system in _SYSTEMS.items():
+            SubElement(self.element, "plugin", filename=filename, name=system)
+        sun = SubElement(self.element, "light", name="sun", type="directional")
+        add(sun, cast_shadows="true", diffuse=(0.9, 0.9, 0.9, 1), direction=(-0.3, 0.2, -0.9))
+        self._add_ground(scene.boxes)
+        if standing := [box for box in scene.boxes if not box.material.ground]:
+            link = self._static_link("structure")
+            for number, box in enumerate(standing):
+                for part in self._parts(link, f"{box.label or 'box'}_{number}", box.material):
+                    add(part, pose=(*box.center, 0, 0, box.yaw))
+                    add_geometry(part, "box", size=box.size)
+
+    def files(self) -> dict[str, bytes]:
+        """NAME.sdf and what it loads, by relative path."""
+        return {f"{self._name}.sdf": encode_sdf(self._root), **self._files}
+
+    def _add_ground(self, boxes: list[Box]) -> None:
+        reach = max((abs(v) + max(box.size) for box in boxes for v in box.center), default=0) + 10
+        material = next((box.material for box in boxes if box.material.ground), _PLAIN_GROUND)
+        for part in self._parts(self._static_link("ground"), "ground", material):
+            if part.tag == "visual" and material.tile:  # only a mesh can repeat its texture
+                path = f"{self._name}/ground.obj"
+                self._files[path] = _square_mesh(reach, material.tile)
+                add_geometry(part, "mesh", uri=path)
+            else:
+                add_geometry(part, "plane", normal=(0, 0, 1), size=(2 * reach,) * 2)
+
+    def _static_link(self, name: str) -> Element:
+        model = SubElement(self.element, "model", name=name)
+        add(model, static="true")
+        return SubElement(model, "link", name="link")
+
+    def _parts(self, link: Element, name: str, material: Material) -> list[Element]:
+        """A collision and a visual, still without geometry."""
+        parts = [SubElement(link, tag, name=f"{name}_{tag}") for tag in ("collision", "visual")]
+        surface, colour = SubElement(parts[1], "material"), (*material.color, 1)
+        add(surface, ambient=colour, diffuse=colour)
+        if (texture := material.texture) is not None:
+            path = self._textures.setdefault(id(texture), f"{self._name}/{len(self._textures)}.jpg")
+            self._files[path] = encode_image(texture[: SIDE**2].reshape(SIDE, SIDE, 3), ".jpg")
+            finish = SubElement(SubElement(surface, "pbr"), "metal")
+            add(finish, albedo_map=path, metalness=0, roughness=1)
+        return parts
 
 
 def world_sdf(scene: Scene, name: str) -> bytes:
-    """The boxes as one static model, in their materials' plain colours, on a ground at z = 0."""
-    if scene.props:
-        raise ValueError("only boxes can be written as SDF")
-    root = Element("sdf", version="1.9")
-    world = SubElement(root, "world", name=name)
-    for filename, system in _SYSTEMS.items():
-        SubElement(world, "plugin", filename=filename, name=system)
-    sun = SubElement(world, "light", name="sun", type="directional")
-    _add(sun, cast_shadows="true", diffuse=(0.9, 0.9, 0.9, 1), direction=(-0.3, 0.2, -0.9))
+    """The one file of a scene without textures."""
+    (content,) = World(scene, name).files().values()
+    return content
 
-    reach = max((abs(v) + max(box.size) for box in scene.boxes for v in box.center), default=0) + 10
-    for part in _parts(_static_link(world, "ground"), "ground", _GROUND_COLOUR):
-        _add(
-            SubElement(SubElement(part, "geometry"), "plane"),
-            normal=(0, 0, 1),
-            size=(2 * reach,) * 2,
-        )
-    if scene.boxes:
-        link = _static_link(world, "structure")
-        for number, box in enumerate(scene.boxes):
-            _add_box(link, box, f"{box.label or 'box'}_{number}")
+
+def encode_sdf(root: Element) -> bytes:
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
 
 
-def _add(parent: Element, **children: str | tuple[float, ...]) -> None:
+def add(parent: Element, /, **children: str | float | tuple[float, ...]) -> Element:
     for tag, value in children.items():
-        text = value if isinstance(value, str) else " ".join(f"{v:.8g}" for v in value)
-        SubElement(parent, tag).text = text
+        if not isinstance(value, str):
+            value = " ".join(f"{v:.8g}" for v in (value if isinstance(value, tuple) else (value,)))
+        SubElement(parent, tag).text = value
+    return parent
 
 
-def _static_link(world: Element, name: str) -> Element:
-    model = SubElement(world, "model", name=name)
-    _add(model, static="true")
-    return SubElement(model, "link", name="link")
+def add_geometry(part: Element, shape: str, **children: str | float | tuple[float, ...]) -> None:
+    add(SubElement(SubElement(part, "geometry"), shape), **children)
 
 
-def _parts(link: Element, name: str, colour: tuple[float, ...]) -> list[Element]:
-    """A collision and a visual, still without geometry."""
-    parts = [SubElement(link, tag, name=f"{name}_{tag}") for tag in ("collision", "visual")]
-    _add(SubElement(parts[1], "material"), ambient=(*colour, 1), diffuse=(*colour, 1))
-    return parts
-
-
-def _add_box(link: Element, box: Box, name: str) -> None:
-    for part in _parts(link, name, box.material.color):
-        _add(part, pose=(*box.center, 0, 0, box.yaw))
-        _add(SubElement(SubElement(part, "geometry"), "box"), size=box.size)
+def _square_mesh(reach: float, tile: float) -> bytes:
+    corners = [(-reach, -reach), (reach, -reach), (reach, reach), (-reach, reach)]
+    lines = [f"v {x:g} {y:g} 0\nvt {x / tile:g} {y / tile:g}" for x, y in corners]
+    return "\n".join([*lines, "vn 0 0 1", "f 1/1/1 2/2/1 3/3/1", "f 1/1/1 3/3/1 4/4/1\n"]).encode()

@@ -1,0 +1,100 @@
+"""What one image says of space: where something stands, where it is free and where unknown."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from hls_ros.geometry.camera import Camera
+from hls_ros.geometry.ground import Ground
+from hls_ros.legibility import Legibility
+from hls_ros.structure.cells import cell_points, cell_size
+from hls_ros.structure.extraction import Analysis
+from hls_ros.structure.orientation import UP
+
+_UNSURE = 0.3  # expected relative error from which predicted depth says nothing
+_TRUSTED_HEIGHTS = 15.0  # camera heights; docs/navigation.md has the error up to there
+_NEAREST = 0.02  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """On the grid of cells, in the optical frame."""
+
+    camera: Camera  # of the grid
+    ground: Ground
+    measured: bool
+    depth: np.ndarray  # NaN unknown, inf beyond range
+    points: np.ndarray  # (rows, columns, 3); NaN unless the depth is finite
+    standing: np.ndarray  # bool: known, and not the ground
+    doubtful: np.ndarray  # bool: no proof of free space, whatever the depth
+
+    @classmethod
+    def of(cls, analysis: Analysis, legibility: Legibility | None) -> "Sight":
+        estimate, cells = analysis.estimate, analysis.surfaces.cells.copy()
+        (rows, columns), size = cells.shape[:2], cell_size(estimate.camera)
+        camera = estimate.camera.cropped(0, 0, columns * size, rows * size).resized(columns, rows)
+        inverse = cells[..., 2]
+        if estimate.error is not None:
+            inverse[(estimate.error > _UNSURE) & (inverse > 0)] = np.nan
+        doubtful = np.zeros((rows, columns), bool)
+        if legibility:
+            blank, doubtful = (
+                cv2.resize(mask.view(np.uint8), (columns, rows), None, 0, 0, cv2.INTER_NEAREST) > 0
+                for mask in (legibility.blank, legibility.clipped)
+            )
+            inverse[blank] = np.nan
+        standing = _standing(analysis, cell_points(cells))
+        if not estimate.measured:  # nothing stands under the ground, so it is nearer than that
+            floor = -(camera.rays() @ analysis.ground.up) / analysis.ground.height
+            np.maximum(inverse, floor, out=inverse, where=standing, casting="unsafe")
+        with np.errstate(divide="ignore"):
+            depth = 1 / np.abs(inverse)
+        doubtful |= np.isnan(depth)
+        points = cell_points(cells)
+        return cls(camera, analysis.ground, estimate.measured, depth, points, standing, doubtful)
+
+    @property
+    def trusted_range(self) -> float:
+        """How far the depth proves free space. A picture's range comes from the ground's slope."""
+        return np.inf if self.measured else _TRUSTED_HEIGHTS * self.ground.height
+
+    def deviation(self, depth: np.ndarray) -> np.ndarray:
+        """The usual error of such a depth, with that of the camera's pose, in metres."""
+        return 0.015 + 0.015 * depth if self.measured else 0.03 + 0.07 * depth
+
+    def cells_of(self, points: np.ndarray) -> np.ndarray:
+        """The flat index of the cell in which each of (n, 3) points appears; -1 out of view."""
+        camera, depth = self.camera, np.maximum(points[:, 2], _NEAREST)
+        column = np.rint(points[:, 0] / depth * camera.fx + camera.cx)
+        row = np.rint(points[:, 1] / depth * camera.fy + camera.cy)
+        in_view = (column >= 0) & (column < camera.width) & (row >= 0) & (row < camera.height)
+        in_view &= points[:, 2] > _NEAREST
+        return np.where(in_view, row * camera.width + column, -1).astype(np.intp)
+
+    def sees_past(self, points: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """Which points lie in space that is seen to be free."""
+        depth = points[:, 2]
+        return (cells >= 0) & (self._free_depth[cells] > depth + 2.5 * self.deviation(depth))
+
+    @cached_property
+    def _free_depth(self) -> np.ndarray:
+        free = np.where(self.standing, self.depth, np.float32(1e9))
+        # A sensor's "beyond range" may begin anywhere: it proves only what it reached elsewhere.
+        if self.measured:
+            free[np.isinf(self.depth)] = self.depth.max(where=np.isfinite(self.depth), initial=0)
+        free[self.doubtful] = 0
+        return cv2.erode(free, np.ones((3, 3), np.uint8)).ravel()
+
+
+def _standing(analysis: Analysis, points: np.ndarray) -> np.ndarray:
+    depth, elevation = points[..., 2], analysis.ground.elevation(points)
+    faces_up, estimate = analysis.labels == UP, analysis.estimate
+    # Real ground has slopes, so what faces up may be further from the plane.
+    is_ground = faces_up & (elevation < 0.03 + 0.02 * depth)
+    if estimate.is_ground is not None:
+        is_ground |= estimate.is_ground
+    else:
+        is_ground |= elevation < 0.03 + (0.01 if estimate.measured else 0.03) * depth
+    return np.isfinite(depth) & ~is_ground
