@@ -10,7 +10,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["hls_ros", "hls_ros.*"]),
-    package_data={"hls_ros": ["weights/*", "samples/*"]},
+    package_data={"hls_ros": ["weights/*", "weights/vertices/*", "samples/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/hls_ros"]),
         ("share/hls_ros", ["package.xml"]),
@@ -36,7 +36,7 @@ setup(
     ],
     extras_require={
         "dask": ["distributed>=2024.1"],
-        "render": ["embreex>=4.4", "trimesh>=4.4"],
+        "render": ["embreex>=4.4", "matplotlib>=3.6", "trimesh>=4.4"],
         "train": [
             "embreex>=4.4",
             "trimesh>=4.4",
@@ -45,7 +45,7 @@ setup(
             "torch>=2.9",
             "transformers>=5",
         ],
-        "dev": ["hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
+        "dev": ["hypothesis", "mypy", "psutil", "pytest", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
         "console_scripts": [

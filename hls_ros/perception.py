@@ -15,7 +15,8 @@ from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.legibility import Legibility
 from hls_ros.options import PerceptionSettings
 from hls_ros.structure.cells import cell_size
-from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboids
+from hls_ros.structure.cuboids import SeenBoxes
+from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboids, find_boxes
 from hls_ros.structure.obstacles import Scan, make_scan, obstacle_cells
 from hls_ros.structure.pixels import assign_pixels, enlarge_depth
 from hls_ros.structure.sight import Sight
@@ -61,7 +62,7 @@ class Result:
     @cached_property
     def seen_cuboids(self) -> list[Cuboid]:
         """As `cuboids`, each covering only what was seen."""
-        return extract_cuboids(self._analysis, self._settings.max_range, self._settings.max_cuboids)
+        return extract_cuboids(self._boxes, self.ground)
 
     @cached_property
     def sight(self) -> Sight:
@@ -103,6 +104,10 @@ class Result:
     @cached_property
     def _analysis(self) -> Analysis:
         return analyse_depth(self._estimate, self._mount)
+
+    @cached_property
+    def _boxes(self) -> SeenBoxes:
+        return find_boxes(self._analysis, self._settings.max_range, self._settings.max_cuboids)
 
     @cached_property
     def _obstacle_cells(self) -> np.ndarray:

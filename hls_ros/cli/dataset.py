@@ -22,14 +22,12 @@ def run(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the manifest is saved
     with closing(generate(arguments.out, read_settings(arguments, DatasetSettings))) as steps:
         progress = next(steps)
-        print(
-            f"{progress.done:,} of {progress.count:,} samples are in {arguments.out}; "
-            f"the rest need about {progress.bytes_needed / 1e6:,.0f} MB.",
-            flush=True,
-        )
+        print(f"{arguments.out}: {progress}", flush=True)
         with tqdm(total=progress.count, initial=progress.done, unit=" samples", smoothing=0) as bar:
             for progress in steps:
                 bar.set_postfix_str(f"{progress.bytes_needed / 1e6:,.0f} MB to go", refresh=False)
                 bar.update(progress.done - bar.n)
-    print(f"Stored {progress.count:,} samples; {progress.rejected} frames had to be rendered again.")
+    print(
+        f"Stored {progress.count:,} samples; {progress.rejected} frames had to be rendered again."
+    )
     return 0

@@ -28,7 +28,9 @@ class AdaptSettings(Settings):
 @dataclass(frozen=True)
 class VertexSettings(Settings):
     samples: int | None = setting(None, "of each shape, in place of all", within=(1, 10**7))
-    epochs: float = setting(4.0, "views of each sample; a small set gets more", within=(0.01, 1000))
+    steps: int | None = setting(
+        None, "of 64 views per network; by default 11 × √samples", within=(1, 10**8)
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +67,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _write_model(train: Callable[[argparse.Namespace], bytes], arguments: argparse.Namespace) -> None:
+def _write_model(
+    train: Callable[[argparse.Namespace], bytes], arguments: argparse.Namespace
+) -> None:
     if arguments.out.exists():
         raise HlsError(f"{arguments.out} exists; remove it or choose another --out")
     write_files({arguments.out: train(arguments)})
@@ -74,7 +78,9 @@ def _write_model(train: Callable[[argparse.Namespace], bytes], arguments: argpar
 def _vertices(arguments: argparse.Namespace) -> None:
     from hls_ros.training.vertices import train_vertices
 
-    train_vertices(arguments.dataset, arguments.out, **vars(read_settings(arguments, VertexSettings)))
+    train_vertices(
+        arguments.dataset, arguments.out, **vars(read_settings(arguments, VertexSettings))
+    )
 
 
 def _adapt(arguments: argparse.Namespace) -> bytes:

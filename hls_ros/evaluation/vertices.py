@@ -42,7 +42,9 @@ def faces_shown(box: Cuboid, camera: Camera) -> int:
     return count
 
 
-def evaluate_networks(dataset: Path, networks: Sequence[VertexNetworks], most: int | None) -> list[Table]:
+def evaluate_networks(
+    dataset: Path, networks: Sequence[VertexNetworks], most: int | None
+) -> list[Table]:
     """Each network alone, given its own shape's box cut out of the depth image."""
     reports = [Report() for _ in networks]
     for shape, path in _test_samples(dataset, most):
@@ -51,7 +53,9 @@ def evaluate_networks(dataset: Path, networks: Sequence[VertexNetworks], most: i
         for report, own in zip(reports, networks, strict=True):
             if (found := own.propose(shape, cutout)) is None:
                 raise HlsError(f"{path} does not show its box")
-            report.add("", shape, vertex_errors(found @ to_optical, stored.truth.vertices() @ to_optical))
+            report.add(
+                "", shape, vertex_errors(found @ to_optical, stored.truth.vertices() @ to_optical)
+            )
     return [_rooted(report.tables()[""]) for report in reports]
 
 
@@ -60,7 +64,10 @@ def evaluate_chain(dataset: Path, perception: Perception, most: int | None) -> d
     report = Report()
     for shape, path in _test_samples(dataset, most):
         frame = read_frame(path)
-        truth, found = frame.boxes[0].cuboid, perception.from_depth(frame.depth, frame.camera).cuboids
+        truth, found = (
+            frame.boxes[0].cuboid,
+            perception.from_depth(frame.depth, frame.camera).cuboids,
+        )
         # A box that is missed counts as one of no size at the camera.
         vertices = found[0].vertices() if found else np.zeros((8, 3))
         scores = vertex_errors(vertices, truth.vertices())

@@ -84,7 +84,9 @@ class Cuboid:
     def depth_along(self, rays: np.ndarray) -> np.ndarray:
         """Multiple of each (..., 3) ray from the origin at which it meets a face; inf for none."""
         # Axes first: NumPy reduces over a short last axis slowly.
-        origin, half = (v.reshape(3, *[1] * (rays.ndim - 1)) for v in (self.local(np.zeros(3)), self.size / 2))
+        origin, half = (
+            v.reshape(3, *[1] * (rays.ndim - 1)) for v in (self.local(np.zeros(3)), self.size / 2)
+        )
         with np.errstate(divide="ignore", invalid="ignore"):
             inverse = 1 / np.tensordot(self.rotation, rays, (0, -1))
             low, high = (-half - origin) * inverse, (half - origin) * inverse

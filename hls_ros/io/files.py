@@ -42,3 +42,12 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise HlsError(f"{path} must hold one JSON object, not a {type(value).__name__}")
     return value
+
+
+def confined(name: str, folder: Path, setting: str) -> Path:
+    """The path that a caller names, which must lie under the folder of this setting."""
+    root = folder.expanduser().resolve()
+    path = (root / name).resolve()
+    if not path.is_relative_to(root):
+        raise HlsError(f"{name} lies outside the node's {setting}, {root}")
+    return path

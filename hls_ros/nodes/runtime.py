@@ -4,7 +4,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import rclpy
 from ament_index_python import get_package_share_path
@@ -12,9 +14,11 @@ from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
 from hls_ros.errors import HlsError
 
+T = TypeVar("T")
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
@@ -29,6 +33,22 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
         yield
     finally:
         rclpy.try_shutdown()
+
+
+async def in_thread(node: Node, pool: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    """The work's result or exception. The node's executor stays free meanwhile."""
+    executor = node.executor
+    assert executor is not None
+    finished: Any = Future(executor=executor)
+
+    def wake(_: object) -> None:
+        finished.set_result(True)
+        executor.wake()
+
+    job = pool.submit(work)
+    job.add_done_callback(wake)
+    await finished
+    return job.result()
 
 
 def on_stop_signal(action: Callable[[], object]) -> None:

@@ -12,10 +12,10 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from hls_ros.errors import HlsError
-from hls_ros.geometry.cuboid import Cuboid, yaw_rotation
 from hls_ros.io.image_messages import decode_image
 from hls_ros.io.plans import flattened, read_plan
 from hls_ros.nodes.messages import box_marker, to_image, to_marker_array
+from hls_ros.sim.scene import bounds
 from hls_ros.walls.plan import MAX_PLAN_PIXELS, Plan
 from hls_ros.walls.rectangle import Rectangle
 from hls_ros.walls.robot_map import RobotMap
@@ -95,7 +95,7 @@ def _to_grid(robot_map: RobotMap, header: Header) -> OccupancyGrid:
 def to_markers(robot_map: RobotMap, header: Header) -> MarkerArray:
     markers = [
         box_marker(
-            Cuboid(np.array(box.center), np.array(box.size), yaw_rotation(box.yaw)),
+            bounds(box),
             box.label,
             [round(255 * value) for value in box.material.color],
             alpha=0.5 if box.label == "window" else 1.0,

@@ -3,22 +3,21 @@
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.qos_overriding_options import QoSOverridingOptions
-from rclpy.task import Future
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from hls_ros.errors import HlsError
+from hls_ros.io.files import confined
 from hls_ros.io.maps import save_survey
 from hls_ros.nodes.diagnostics import OK, WARN, Diagnostics, Status
 from hls_ros.nodes.parameters import Parameters
-from hls_ros.nodes.runtime import run_node
+from hls_ros.nodes.runtime import in_thread, run_node
+from hls_ros.nodes.topics import OVERRIDABLE
 from hls_ros.nodes.wall_messages import marks_of, plan_of, to_markers, to_response
 from hls_ros.walls.settings import WallNodeSettings
 from hls_ros.walls.survey import survey_plan
@@ -37,9 +36,8 @@ class WallNode(Node):
         self._settings = Parameters(self, WallNodeSettings, fixed)
         self._workers = ThreadPoolExecutor(self._settings.current.workers)
         self._open_requests, self._status = 0, Status(OK, "Waiting for a plan")
-        overrides = QoSOverridingOptions.with_default_policies()
         self._map, self._markers = (
-            self.create_publisher(kind, topic, LATCHED, qos_overriding_options=overrides)
+            self.create_publisher(kind, topic, LATCHED, qos_overriding_options=OVERRIDABLE)
             for kind, topic in (
                 (OccupancyGrid, "floor_plan/map"),
                 (MarkerArray, "floor_plan/markers"),
@@ -64,17 +62,8 @@ class WallNode(Node):
         """Waits without a thread of its own, so the executor stays free however many call."""
         if self._open_requests >= MOST_REQUESTS:
             return RetrieveWalls.Response(message=f"busy with {MOST_REQUESTS} requests; call again")
-        executor = self.executor
-        assert executor is not None
-        done: Any = Future(executor=executor)
-
-        def work() -> None:
-            done.set_result(self._outcome(request))
-            executor.wake()
-
         self._open_requests += 1
-        self._workers.submit(work)
-        response, markers = await done
+        response, markers = await in_thread(self, self._workers, lambda: self._outcome(request))
         self._open_requests -= 1
         if markers:
             self._map.publish(response.map)
@@ -114,13 +103,7 @@ def _confined(name: str, folder: str, parameter: str) -> Path | None:
     """The path that a caller names, which must lie under the folder if one is set."""
     if not name:
         return None
-    if not folder:
-        return Path(name).expanduser()
-    root = Path(folder).expanduser().resolve()
-    path = (root / name).resolve()
-    if not path.is_relative_to(root):
-        raise HlsError(f"{name} lies outside the node's {parameter}, {root}")
-    return path
+    return confined(name, Path(folder), parameter) if folder else Path(name).expanduser()
 
 
 def main() -> int:

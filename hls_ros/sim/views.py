@@ -12,10 +12,9 @@ from hls_ros.io.frames import Frame, LabelledBox
 from hls_ros.sim.assets import Assets
 from hls_ros.sim.builder import Builder, Spot
 from hls_ros.sim.raycast import Pose, RayCaster
-from hls_ros.sim.scene import bounds
 from hls_ros.sim.render import Renderer, expose
 from hls_ros.sim.rooms import Room
-from hls_ros.sim.scene import Box, Prop, Scene
+from hls_ros.sim.scene import Box, Prop, Scene, bounds
 from hls_ros.sim.streets import Street
 from hls_ros.sim.towns import Town
 

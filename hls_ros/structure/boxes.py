@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hls_ros.compiled import compiled
+from hls_ros.compiled import compiled, inlined
 
 CRUMBS = -2  # the owner of cells in structures too small for a box of their own
 YAW, BOTTOM, TOP = 0, 5, 6
@@ -72,10 +72,12 @@ def enclose(points: np.ndarray, members: np.ndarray, yaw: float, trim: float) ->
 
 
 @compiled
-def window(view: View, box: np.ndarray) -> tuple[int, int, int, int]:
-    """First and past-the-last row, then column, of the cells that the box may cover."""
-    rows, columns = view.inverse.shape
-    cos, sin, p = math.cos(box[YAW]), math.sin(box[YAW]), view.projection
+def bounding_window(
+    projection: np.ndarray, shape: tuple[int, int], box: np.ndarray, margin: int
+) -> tuple[int, int, int, int]:
+    """First and past-the-last row, then column, of what the box may cover in an image."""
+    rows, columns = shape
+    cos, sin, p = math.cos(box[YAW]), math.sin(box[YAW]), projection
     top = left = np.inf
     bottom = right = -np.inf
     for u in (box[1], box[2]):
@@ -94,11 +96,25 @@ def window(view: View, box: np.ndarray) -> tuple[int, int, int, int]:
                     max(right, column),
                 )
     return (
-        max(int(top), 0),
-        min(int(bottom + 2), rows),
-        max(int(left), 0),
-        min(int(right + 2), columns),
+        max(int(top) - margin, 0),
+        min(int(bottom + 2) + margin, rows),
+        max(int(left) - margin, 0),
+        min(int(right + 2) + margin, columns),
     )
+
+
+@compiled
+def window(view: View, box: np.ndarray) -> tuple[int, int, int, int]:
+    return bounding_window(view.projection, view.inverse.shape, box, 0)
+
+
+@inlined
+def crossing(box: np.ndarray, u: float, v: float, z: float) -> tuple[float, float]:
+    """Where a ray along the box's axes enters and leaves it; it misses if that is out of order."""
+    per_u, per_v, per_z = 1 / u, 1 / v, 1 / z
+    u0, u1, v0, v1 = box[1] * per_u, box[2] * per_u, box[3] * per_v, box[4] * per_v
+    z0, z1 = box[BOTTOM] * per_z, box[TOP] * per_z
+    return max(min(u0, u1), min(v0, v1), min(z0, z1)), min(max(u0, u1), max(v0, v1), max(z0, z1))
 
 
 @compiled
@@ -124,15 +140,7 @@ def tally(
             if np.isnan(w):
                 continue
             x, y = rays[row, column, 0], rays[row, column, 1]
-            per_u, per_v, per_z = (
-                1 / (cos * x + sin * y),
-                1 / (cos * y - sin * x),
-                1 / rays[row, column, 2],
-            )
-            u0, u1, v0, v1 = box[1] * per_u, box[2] * per_u, box[3] * per_v, box[4] * per_v
-            z0, z1 = box[BOTTOM] * per_z, box[TOP] * per_z
-            enter = max(min(u0, u1), min(v0, v1), min(z0, z1))
-            leave = min(max(u0, u1), max(v0, v1), max(z0, z1))
+            enter, leave = crossing(box, cos * x + sin * y, cos * y - sin * x, rays[row, column, 2])
             if enter > leave or leave < 0:
                 continue
             error = (max(enter, 0) * w - 1) / view.tolerance

@@ -1,6 +1,7 @@
 """The paper's chain from a depth image to cuboids."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,11 +11,16 @@ from hls_ros.geometry.cuboid import Cuboid
 from hls_ros.geometry.ground import Ground
 from hls_ros.structure.boxes import View
 from hls_ros.structure.cells import cell_points, cell_size, make_cells
-from hls_ros.structure.cuboids import find_cuboids
+from hls_ros.structure.completion import whole_cuboids
+from hls_ros.structure.cuboids import SeenBoxes, find_structures, fit_boxes
 from hls_ros.structure.orientation import DOWN, NULL, UP, classify, fill_nulls, orientation_of
 from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, predicted_patches
 from hls_ros.structure.refine import Surfaces, close_sky_holes, refine
 from hls_ros.structure.regions import find_regions, region_graph
+from hls_ros.structure.sharpening import Pixels
+
+if TYPE_CHECKING:
+    from hls_ros.structure.vertices import VertexNetworks
 
 _UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
@@ -64,15 +70,22 @@ def analyse_depth(estimate: DepthEstimate, mount: Mount) -> Analysis:
     return Analysis(estimate, ground, surfaces, labels, within)
 
 
-def extract_cuboids(analysis: Analysis, max_range: float, max_cuboids: int) -> list[Cuboid]:
-    """Gravity-aligned cuboids in the optical frame, most important first."""
+def find_boxes(analysis: Analysis, max_range: float, max_cuboids: int) -> SeenBoxes:
     surfaces, rotation = analysis.surfaces, level_from_camera(analysis.ground.up)
     regions = _without_ground_and_sky(analysis, max_range)
     edges = region_graph(surfaces.cells, regions, surfaces.normals, 2 * analysis.tolerances.step)
     normals = surfaces.normals @ rotation.T.astype(np.float32)
     view = _level_view(analysis, rotation)
-    cuboids = find_cuboids(view, regions, normals, surfaces.on_plane, edges, max_cuboids)
-    return [cuboid.transformed(rotation.T) for cuboid in cuboids]
+    structures = find_structures(view, regions, normals, surfaces.on_plane, edges)
+    return fit_boxes(structures, _level_pixels(analysis, rotation), max_cuboids)
+
+
+def extract_cuboids(
+    seen: SeenBoxes, ground: Ground, networks: "VertexNetworks | None" = None
+) -> list[Cuboid]:
+    """Gravity-aligned cuboids in the optical frame, most important first."""
+    to_optical = level_from_camera(ground.up).T
+    return [cuboid.transformed(to_optical) for cuboid in whole_cuboids(seen, networks)]
 
 
 def _test_patches(cells: np.ndarray, estimate: DepthEstimate) -> Patches:
@@ -90,9 +103,13 @@ def _settle_labels(labels: np.ndarray, surfaces: Surfaces, ground: Ground) -> np
 def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
     points, ground = cell_points(analysis.surfaces.cells), analysis.ground
     depth, elevation = points[..., 2], ground.elevation(points)
-    # Real ground has kerbs and slopes: what faces up may be further from the plane.
-    lowest = np.where(analysis.labels == UP, 0.01 + 0.025 * depth, 0.015 + 0.01 * depth)
-    is_ground = (elevation < lowest) & ground.seen
+    # Where ground has kerbs and slopes, what faces up may be further from the plane.
+    level = (analysis.labels == UP) & (elevation < 0.01 + 0.025 * depth)
+    is_even = np.count_nonzero(level & (np.abs(elevation) < 0.001 * depth)) > 0.95 * level.sum()
+    is_low = elevation < 0.015 + 0.01 * depth
+    is_ground = (
+        is_low if is_even else np.where(analysis.labels == UP, level, is_low)
+    ) & ground.seen
     if analysis.estimate.is_ground is not None:
         is_ground = analysis.estimate.is_ground | (is_ground & (analysis.labels == UP))
     if analysis.estimate.error is not None:  # mostly points in the air between two surfaces
@@ -101,6 +118,15 @@ def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
     return np.where(
         (depth < max_range) & ~is_ground & ~is_ceiling, analysis.surfaces.regions, np.int32(-1)
     )
+
+
+def _level_pixels(analysis: Analysis, rotation: np.ndarray) -> Pixels | None:
+    estimate = analysis.estimate
+    if not estimate.measured:
+        return None
+    projection = estimate.camera.matrix @ rotation.T
+    from_pixels = np.ascontiguousarray(np.linalg.inv(projection))
+    return Pixels(estimate.depth, projection, from_pixels, -float(analysis.ground.height))
 
 
 def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:

@@ -105,7 +105,11 @@ def portray(cutout: Cutout) -> Portrait | None:
     zoom = _MARGIN * max(math.tan(widest) * ROWS / COLUMNS, (high - low) / 2) + pixel
     elevation, distance = (low + high) / 2, forward.mean()
     step, unit = 2 * zoom / ROWS, zoom * distance
-    rays = [[step, 0, -step * (COLUMNS - 1) / 2], [0, 0, 1], [0, -step, elevation + zoom - step / 2]]
+    rays = [
+        [step, 0, -step * (COLUMNS - 1) / 2],
+        [0, 0, 1],
+        [0, -step, elevation + zoom - step / 2],
+    ]
     gain = _CONTRAST / unit
     depth = _warp(cutout.inverse, cutout.projection @ rotation @ rays, gain, 1 - gain * distance)
     origin = rotation @ (0, distance, elevation * distance)

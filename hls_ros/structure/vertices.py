@@ -11,6 +11,7 @@ from hls_ros.structure.portrait import Cutout, portray
 
 BUNDLED = Path(__file__).parents[1] / "weights" / "vertices"
 FORMAT_KEY, FORMAT_VERSION = "hls_ros_vertex_format", 1
+SAMPLES_KEY = "hls_ros_training_samples"
 
 
 def network_path(folder: Path, shape: str) -> Path:
@@ -23,12 +24,13 @@ class VertexNetworks:
         for shape in SHAPES:
             path = network_path(folder, shape)
             session = self._sessions[shape] = open_session(path, threads=1)
-            version = session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY)
-            if version != str(FORMAT_VERSION):
+            metadata = session.get_modelmeta().custom_metadata_map
+            if (version := metadata.get(FORMAT_KEY)) != str(FORMAT_VERSION):
                 raise HlsError(
                     f"{path} must be a vertex network of format version {FORMAT_VERSION}, "
                     f"but has version {version}"
                 )
+            self.samples = int(metadata[SAMPLES_KEY])  # that each was trained on
 
     def propose(self, shape: str, cutout: Cutout) -> np.ndarray | None:
         """The whole box's (8, 3) vertices in the level frame; None if it cannot be portrayed."""

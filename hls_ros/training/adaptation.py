@@ -14,8 +14,8 @@ from hls_ros.errors import HlsError
 from hls_ros.evaluation.real import depth_figures
 from hls_ros.io.frames import companion, list_frames, read_description, read_frame
 from hls_ros.training.fit import fit
-from hls_ros.training.loop import Schedule
 from hls_ros.training.head import Head
+from hls_ros.training.loop import Schedule
 from hls_ros.training.model_file import encoder_of, head_of, read_model, set_head
 from hls_ros.training.samples import encode_frames
 

@@ -12,8 +12,8 @@ from hls_ros.sim.assets import Assets
 from hls_ros.training.corpus import render_corpus
 from hls_ros.training.encoder import build_encoder
 from hls_ros.training.fit import fit
-from hls_ros.training.loop import Schedule
 from hls_ros.training.head import Head
+from hls_ros.training.loop import Schedule
 from hls_ros.training.model_file import assemble
 from hls_ros.training.samples import encode_frames
 

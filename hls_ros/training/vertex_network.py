@@ -67,4 +67,6 @@ class VertexNetwork(nn.Module):
         along, across, up = numbers.new_tensor(CORNERS.T)
         u, v = along * (girth + stretch).abs(), across * (girth - stretch).abs()
         cos, sin = yaw.cos(), yaw.sin()
-        return torch.stack([x + cos * u - sin * v, y + sin * u + cos * v, z + up * height.abs()], -1)
+        return torch.stack(
+            [x + cos * u - sin * v, y + sin * u + cos * v, z + up * height.abs()], -1
+        )

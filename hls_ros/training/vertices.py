@@ -17,20 +17,20 @@ from hls_ros.io.files import encode_json, read_json, write_files
 from hls_ros.sim.dataset.cutouts import StoredBox, read_stored_box
 from hls_ros.sim.dataset.folder import Manifest, list_samples
 from hls_ros.structure.portrait import COLUMNS, ROWS, portray
-from hls_ros.structure.vertices import FORMAT_KEY, FORMAT_VERSION, network_path
+from hls_ros.structure.vertices import FORMAT_KEY, FORMAT_VERSION, SAMPLES_KEY, network_path
 from hls_ros.training.export import export
 from hls_ros.training.loop import Schedule, train
 from hls_ros.training.vertex_network import VertexNetwork, describe
 from hls_ros.training.vertex_views import training_view
 
 BATCH = 64
-_FEWEST_STEPS = 300
+_STEPS_PER_ROOT = 11  # of the number of samples
 _RATE = 6e-3
 _QUADRATIC = 0.03  # error up to which the loss is quadratic, in half a portrait's height
 _RUN = "training.json"
 
 
-def train_vertices(dataset: Path, out: Path, samples: int | None, epochs: float) -> None:
+def train_vertices(dataset: Path, out: Path, samples: int | None, steps: int | None) -> None:
     """One network per shape, on its first `samples`. `out` also holds what resuming needs."""
     paths = {shape: list_samples(dataset, "train", shape)[:samples] for shape in SHAPES}
     if (fewest := min(map(len, paths.values()))) < (samples or 1):
@@ -38,7 +38,7 @@ def train_vertices(dataset: Path, out: Path, samples: int | None, epochs: float)
     run = {
         "dataset": dataclasses.asdict(Manifest.read(dataset).recipe),
         "samples": {shape: len(own) for shape, own in paths.items()},
-        "epochs": epochs,
+        "steps": steps,
     }
     if out.exists() and any(out.iterdir()) and not _holds(out, run):
         raise HlsError(f"{out} holds other files, or another run; choose a new folder")
@@ -47,9 +47,9 @@ def train_vertices(dataset: Path, out: Path, samples: int | None, epochs: float)
         if (model := network_path(out, shape)).exists():
             continue
         boxes = [read_stored_box(path) for path in tqdm(own, shape, unit="sample")]
-        steps = max(math.ceil(epochs * len(boxes) / BATCH), min(_FEWEST_STEPS, len(boxes)))
+        length = steps or round(_STEPS_PER_ROOT * math.sqrt(len(boxes)))
         checkpoint = model.with_suffix(".pt")
-        write_files({model: to_onnx(fit_network(boxes, steps, checkpoint))})
+        write_files({model: to_onnx(fit_network(boxes, length, checkpoint), len(boxes))})
         checkpoint.unlink()
 
 
@@ -82,9 +82,9 @@ def fit_network(boxes: Sequence[StoredBox], steps: int, checkpoint: Path | None)
     return network
 
 
-def to_onnx(network: VertexNetwork) -> bytes:
+def to_onnx(network: VertexNetwork, samples: int) -> bytes:
     example = {"depth": torch.zeros(1, ROWS, COLUMNS), "context": torch.zeros(1, 3)}
     plain = network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     model = export(plain, example, ["vertices"])
-    onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT_VERSION)})
+    onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT_VERSION), SAMPLES_KEY: str(samples)})
     return bytes(model.SerializeToString())

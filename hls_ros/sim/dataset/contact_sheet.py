@@ -17,10 +17,14 @@ _ROWS, _WIDTH = 5, 320
 
 def labelled_image(image_path: Path) -> np.ndarray:
     frame = read_frame(image_path)
-    camera = frame.camera.resized(_WIDTH, max(_WIDTH * frame.camera.height // frame.camera.width, 1))
+    camera = frame.camera.resized(
+        _WIDTH, max(_WIDTH * frame.camera.height // frame.camera.width, 1)
+    )
     image = cv2.resize(frame.image, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
     for box in frame.boxes:
-        lines = (camera.project(box.cuboid.vertices())[np.array(EDGES)] * 16).round().astype(np.int32)
+        lines = (
+            (camera.project(box.cuboid.vertices())[np.array(EDGES)] * 16).round().astype(np.int32)
+        )
         cv2.polylines(image, lines, False, (255, 255, 0), 1, cv2.LINE_AA, shift=4)
         cv2.putText(image, box.label, (6, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0))
     return image

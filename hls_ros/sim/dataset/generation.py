@@ -23,7 +23,7 @@ from hls_ros.sim.gazebo.installation import find_gazebo
 _BATCH = 16
 _MOST_SERVERS = 8
 _SAVE_EVERY = 60  # seconds between updates of the manifest
-_BYTES_PER_PIXEL = {"jpg": 0.08, "png": 0.3}  # of a whole sample; a little above the mean
+_BYTES_PER_PIXEL = {"jpg": 0.095, "png": 0.3}  # of a whole sample; a little above the mean
 _BLOCKS = 8192  # bytes by which a sample's three files are rounded up on disk
 
 
@@ -35,6 +35,10 @@ class Progress:
     bytes_needed: int  # for the samples that are left
     seconds_left: float | None = None
     newest: Path | None = None  # the image of the sample stored last
+
+    def __str__(self) -> str:
+        left = "" if self.seconds_left is None else f"{self.seconds_left / 60:.0f} min and "
+        return f"{self.done:,} of {self.count:,} samples, {left}{self.bytes_needed / 1e6:,.0f} MB to go"
 
 
 def generate(folder: Path, settings: DatasetSettings) -> Generator[Progress, None, None]:

@@ -57,7 +57,9 @@ def draw_sample(seed: int, index: int, camera: Camera) -> Sample:
     size[:2] = max(size[:2]), min(size[:2])
     size *= rng.uniform(2, 12) / size.max()
     colour = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0, 0.9), rng.uniform(0.25, 1))
-    ground = colorsys.hsv_to_rgb(rng.uniform(0.05, 0.35), rng.uniform(0, 0.4), rng.uniform(0.2, 0.7))
+    ground = colorsys.hsv_to_rgb(
+        rng.uniform(0.05, 0.35), rng.uniform(0, 0.4), rng.uniform(0.2, 0.7)
+    )
     azimuth, elevation = rng.uniform(0, math.tau), math.radians(rng.uniform(15, 80))
     sun = (math.cos(azimuth), math.sin(azimuth), -math.tan(elevation))
     sunlight = colorsys.hsv_to_rgb(0.1, rng.uniform(0, 0.3), rng.uniform(0.4, 1))

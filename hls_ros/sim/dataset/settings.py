@@ -31,3 +31,9 @@ class DatasetSettings(Recipe):
     @property
     def recipe(self) -> Recipe:
         return Recipe(**{each.name: getattr(self, each.name) for each in Recipe.declarations()})
+
+
+@dataclass(frozen=True)
+class DatasetNodeSettings(DatasetSettings):
+    out: str = setting("out/shapes", "the dataset's folder; a goal may name one inside it")
+    autostart: bool = setting(False, "generate without waiting for a goal, then exit")

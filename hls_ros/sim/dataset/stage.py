@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from hls_ros.io.frames import RENDERED, Frame, LabelledBox
 from hls_ros.geometry.camera import Mount
+from hls_ros.io.frames import RENDERED, Frame, LabelledBox
 from hls_ros.sim.dataset.checking import shows_sample
 from hls_ros.sim.dataset.samples import Sample
 from hls_ros.sim.dataset.settings import Recipe
@@ -121,4 +121,6 @@ class Stage:
         }
         request("light_config", "Light", sun)
         paint = {part: _rgba(sample.ground_colour) for part in ("ambient", "diffuse")}
-        request("visual_config", "Visual", {"name": "paint", "parent_name": "soil", "material": paint})
+        request(
+            "visual_config", "Visual", {"name": "paint", "parent_name": "soil", "material": paint}
+        )

@@ -67,7 +67,9 @@ class Worker:
             self._wait(lambda: service in self._node.service_list(), f"the service {service}")
             self._services.add(service)
         types = message_type(kind), message_type(reply)
-        answered, answer = self._node.request(service, build(kind, fields), *types, _PATIENCE * 1000)
+        answered, answer = self._node.request(
+            service, build(kind, fields), *types, _PATIENCE * 1000
+        )
         if not answered:
             raise TimeoutError(f"{service} did not answer")
         self._owner.send(plain(answer))
