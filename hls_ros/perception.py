@@ -18,12 +18,11 @@ from hls_ros.structure.cells import cell_size
 from hls_ros.structure.cuboids import SeenBoxes
 from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboids, find_boxes
 from hls_ros.structure.obstacles import Scan, make_scan, obstacle_cells
-from hls_ros.structure.pixels import assign_pixels, enlarge_depth
+from hls_ros.structure.pixels import assign_pixels, enlarge_depth, plausible
 from hls_ros.structure.sight import Sight
 
 _NO_MOUNT = Mount()
 _LEAST_MEASURED = 0.005  # share of a depth image; a covered sensor still gives a few stray values
-_DEPTH_LIMITS = (1e-3, 1e4)  # metres; outside them a value is no measurement
 
 
 class Result:
@@ -175,8 +174,7 @@ class Perception:
                 f"depth must be (height, width) float metres, not {depth.shape} {depth.dtype}"
             )
         camera = camera.fitted_to(depth.shape[1], depth.shape[0])
-        depth = np.array(depth, np.float32, order="C")
-        depth[depth < _DEPTH_LIMITS[0]], depth[depth > _DEPTH_LIMITS[1]] = np.nan, np.inf
+        depth = plausible(np.require(depth, np.float32, "CW"))
         estimate = DepthEstimate(rectify_depth(depth, camera), rectified(camera), measured=True)
         image = None if image is None else rectify_image(image, camera)
         return Result(estimate, estimate.camera, mount, self.settings, image)

@@ -1,4 +1,4 @@
-"""Generates the shape dataset. Every setting of the node is an argument; `--show-args` lists them."""
+"""Generates the shape dataset. Every setting of the node is an argument; see `--show-args`."""
 
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node

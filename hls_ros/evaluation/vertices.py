@@ -60,7 +60,7 @@ def evaluate_networks(
 
 
 def evaluate_chain(dataset: Path, perception: Perception, most: int | None) -> dict[str, Table]:
-    """The first cuboid from the whole depth image, told neither the shape nor the camera's mount."""
+    """The first cuboid from the whole depth image, told neither the shape nor the mount."""
     report = Report()
     for shape, path in _test_samples(dataset, most):
         frame = read_frame(path)

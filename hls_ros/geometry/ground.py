@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hls_ros.compiled import compiled
 from hls_ros.geometry.camera import Mount, up_vector
 
 _SAMPLES, _CANDIDATES = 1200, 160
@@ -47,6 +48,27 @@ def _squared_up(normals: np.ndarray, up: np.ndarray) -> np.ndarray:
     return up
 
 
+@compiled
+def _support(
+    ups: np.ndarray,
+    heights: np.ndarray,
+    points: np.ndarray,
+    normals: np.ndarray,
+    tolerance: np.ndarray,
+) -> np.ndarray:
+    """For each plane, the points that lie on it less twice those beneath it."""
+    support = np.zeros(len(ups))
+    (x, y, z), (nx, ny, nz) = points.T.copy(), normals.T.copy()
+    for plane in range(len(ups)):
+        a, b, c, count = ups[plane, 0], ups[plane, 1], ups[plane, 2], 0
+        for i in range(len(points)):
+            elevation = a * x[i] + b * y[i] + c * z[i] + heights[plane]
+            count += (abs(elevation) < 2 * tolerance[i]) & (a * nx[i] + b * ny[i] + c * nz[i] > 0.9)
+            count -= 2 * (elevation < -8 * tolerance[i])
+        support[plane] = count
+    return support
+
+
 def find_ground(points: np.ndarray, normals: np.ndarray, mount: Mount) -> Ground:
     """The large level plane with nothing beneath it, among (n, 3) points of flat patches."""
     assumed = up_vector(mount.pitch or 0)
@@ -59,9 +81,7 @@ def find_ground(points: np.ndarray, normals: np.ndarray, mount: Mount) -> Ground
     seeds = np.flatnonzero(normals @ assumed > np.cos(np.radians(tilt)))[:_CANDIDATES]
     if len(seeds):
         ups, heights = normals[seeds], -(points[seeds] * normals[seeds]).sum(axis=1)
-        elevation = (ups @ points.T + heights[:, None]) / tolerance
-        support = ((np.abs(elevation) < 2) & (ups @ normals.T > 0.9)).sum(axis=1)
-        score = (support - 2 * (elevation < -8).sum(axis=1)) * (ups @ assumed) ** 3
+        score = _support(ups, heights, points, normals, tolerance) * (ups @ assumed) ** 3
         if mount.height:
             score *= np.abs(heights / mount.height - 1) < 0.3
         best = score.argmax()

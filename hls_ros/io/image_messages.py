@@ -107,4 +107,5 @@ def decode_depth(message: Any) -> np.ndarray:
         ..., 0
     ]
     metres = values if values.dtype.kind == "f" else values / np.float32(1000)
-    return np.where(metres > 0, metres, np.nan)
+    unknown = metres <= 0
+    return np.where(unknown, np.nan, metres) if unknown.any() else metres

@@ -14,6 +14,7 @@ from hls_ros.geometry.camera import Camera
 CELLS = 19_200
 _SAME_SURFACE = 0.06  # relative depth within which a cell's pixels are averaged
 _BORROW_REACH = 2
+_SAMPLES = 3  # along a large cell, at the least
 
 
 def cell_size(camera: Camera) -> int:
@@ -30,15 +31,17 @@ def _average(depth: np.ndarray, xs: np.ndarray, ys: np.ndarray, size: int) -> np
             left, right = column * size, min(column * size + size, width)
             my, mx = (top + bottom) // 2, (left + right) // 2
             anchor = depth[my, mx]
+            step = max(size // _SAMPLES, 1)
             if not anchor > 0:  # sparse depth: the nearest return hides those behind it
+                step = 1
                 for y in range(top, bottom):
                     for x in range(left, right):
                         if depth[y, x] > 0 and not depth[y, x] >= anchor > 0:
                             anchor = depth[y, x]
             sum_x = sum_y = sum_w = count = 0.0
             if 0 < anchor < np.inf:
-                for y in range(top, bottom):
-                    for x in range(left, right):
+                for y in range(top + (my - top) % step, bottom, step):
+                    for x in range(left + (mx - left) % step, right, step):
                         if abs(depth[y, x] - anchor) < _SAME_SURFACE * anchor:
                             sum_x, sum_y, sum_w = (
                                 sum_x + xs[x],

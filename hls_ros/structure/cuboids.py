@@ -25,8 +25,12 @@ class Structures:
     view: View
     points: np.ndarray  # (cells, 3)
     owners: np.ndarray  # each cell's structure; -1 for none
-    members: list[np.ndarray]  # each structure's cells
+    cells: np.ndarray  # of one structure after the other
+    sizes: np.ndarray  # how many each has
     bearings: np.ndarray
+
+    def members(self, number: int) -> np.ndarray:
+        return self.cells[self.sizes[:number].sum() :][: self.sizes[number]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,21 +59,20 @@ def find_structures(
     with np.errstate(divide="ignore", invalid="ignore"):
         points = (view.rays / view.inverse[..., None]).reshape(-1, 3)
     if not standing.any():
-        return Structures(view, points, regions, [np.empty(0, np.int64)], np.zeros(1, complex))
+        return Structures(view, points, regions, np.zeros(0, int), np.zeros(1, int), np.zeros(1))
     numbers, sideways, is_flat = regions[standing], normals[standing], flat[standing]
     azimuths = np.square(np.square(sideways[:, 0] + 1j * sideways[:, 1]))
     azimuths = azimuths * np.where(is_flat, 1, 0.1)
     bearings = np.bincount(numbers, azimuths.real) + 1j * np.bincount(numbers, azimuths.imag)
     roughness = np.bincount(numbers, np.where(is_flat, _FLAT_ALLOWANCE, _ROUGH_ALLOWANCE))
     owners = regions.copy()
-    members = group_regions(view, points, owners, bearings, roughness, edges)
-    return Structures(view, points, owners, members, bearings)
+    cells, sizes = group_regions(view, points, owners, bearings, roughness, edges)
+    return Structures(view, points, owners, cells, sizes, bearings)
 
 
 def fit_boxes(structures: Structures, pixels: Pixels | None, most: int) -> SeenBoxes:
-    members, owners = structures.members, structures.owners.copy()
+    sizes, owners = structures.sizes, structures.owners.copy()
     standing, smallest = owners >= 0, max(_SMALLEST * owners.size, 8)
-    sizes = np.array([len(cells) for cells in members])
     ranked = np.argsort(-sizes, kind="stable")[: 2 * most]
     view = structures.view._replace(boxed=np.isin(owners, ranked[sizes[ranked] >= smallest][:most]))
     owners[standing & (sizes[owners] < smallest)] = boxes.CRUMBS
@@ -77,11 +80,12 @@ def fit_boxes(structures: Structures, pixels: Pixels | None, most: int) -> SeenB
     fits: list[Fit] = []
     tries = LARGEST_FEW if pixels else 0
     for k in ranked:
-        new = (unexplained.ravel()[members[k]] == 0).sum()
+        members = structures.members(k)
+        new = np.count_nonzero(unexplained.ravel()[members] == 0)
         if new < max(1 if tries else smallest, _LEAST_NEW * sizes[k]):
             continue
         yaw = heading(structures.bearings[k])
-        box, sharp = boxes.polish(view, structures.points, members[k], yaw, owners, k), None
+        box, sharp = boxes.polish(view, structures.points, members, yaw, owners, k), None
         if pixels and tries:
             sharp, tries = _sharpened(view, pixels, box, unexplained, new < smallest), tries - 1
             box = sharp.box if sharp else box

@@ -98,9 +98,10 @@ def group_regions(
     bearings: np.ndarray,
     roughness: np.ndarray,
     edges: np.ndarray,
-) -> list[np.ndarray]:
-    """Each structure's cells, under the number of one of its regions; the others' are empty.
+) -> tuple[np.ndarray, np.ndarray]:
+    """The structures' cells, one after the other, and how many each has.
 
+    A structure has the number of one of its regions; the other numbers have no cells.
     `owners` starts as the regions and ends as the structures, and the sums per region in `bearings`
     and `roughness` follow it. Roughness is how many cells a part may lose by joining another.
     """
@@ -142,4 +143,8 @@ def group_regions(
             bearings[a] += bearings[b]
             roughness[a] += roughness[b]
             changed[a] = attempt + 1
-    return members
+    sizes = np.array([len(cells) for cells in members])
+    joined, ends = np.empty(sizes.sum(), np.int64), sizes.cumsum()
+    for region in range(count):  # a list of arrays is slow to hand to Python
+        joined[ends[region] - sizes[region] : ends[region]] = members[region]
+    return joined, sizes

@@ -37,7 +37,7 @@ _FILL_ROUNDS = 3
 
 def orientation_of(normals: np.ndarray, up: np.ndarray) -> np.ndarray:
     """The definition: the label of exact (..., 3) camera-facing unit normals."""
-    right, _, upward = np.moveaxis(normals @ level_from_camera(up).T, -1, 0)
+    right, _, upward = np.moveaxis(normals @ level_from_camera(up).T.astype(normals.dtype), -1, 0)
     row = 1 + (upward > 0.5).astype(np.uint8) - (upward < -0.5)
     column = 1 + (right < -0.5).astype(np.uint8) - (right > 0.5)
     return 3 * row + column + 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hls_ros.compiled import compiled
+from hls_ros.compiled import compiled, inlined
 from hls_ros.geometry.camera import Mount, level_from_camera
 from hls_ros.geometry.ground import Ground, find_ground
 from hls_ros.structure.cells import cell_points
@@ -38,42 +38,57 @@ class Patches:
 
 
 @compiled
+def _strip_sums(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sums of x, y, w and the count over each patch's middle column and row; padded by RADIUS."""
+    rows, columns = cells.shape[0] + 2 * RADIUS, cells.shape[1] + 2 * RADIUS
+    known = np.zeros((rows, columns, 4))
+    for row, column in np.ndindex(cells.shape[:2]):
+        if cells[row, column, 2] > 0:
+            for k in range(3):
+                known[row + RADIUS, column + RADIUS, k] = cells[row, column, k]
+            known[row + RADIUS, column + RADIUS, 3] = 1
+    tall, wide, flat = np.zeros_like(known), np.zeros_like(known), known.ravel()
+    for sums, step in ((tall, 4 * columns), (wide, 4)):
+        inner = sums.ravel()[RADIUS * step : -RADIUS * step]
+        for shift in range(2 * RADIUS + 1):
+            shifted = flat[shift * step :]
+            for i in range(len(inner)):
+                inner[i] += shifted[i]
+    return tall, wide
+
+
+@inlined
+def _half(sums: np.ndarray, row: int, column: int, dr: int, dc: int) -> tuple[float, float, float]:
+    x = y = w = count = 0.0
+    for k in range(RADIUS + 1):
+        r, c = row + RADIUS + k * dr, column + RADIUS + k * dc
+        x, y, w = x + sums[r, c, 0], y + sums[r, c, 1], w + sums[r, c, 2]
+        count += sums[r, c, 3]
+    return x / count, y / count, w / count
+
+
+@inlined
+def _halves_apart(
+    sums: np.ndarray, row: int, column: int, dr: int, dc: int
+) -> tuple[float, float, float]:
+    after, before = _half(sums, row, column, dr, dc), _half(sums, row, column, -dr, -dc)
+    return after[0] - before[0], after[1] - before[1], after[2] - before[2]
+
+
+@compiled
 def _analyse(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows, columns = cells.shape[:2]
     normals = np.zeros((rows, columns, 3), np.float32)
     normals[:, :, 2] = -1
     misfits = np.full((rows, columns, 2), np.inf, np.float32)
-    halves = np.empty((4, 4))  # left, right, top, bottom; sums of x, y, w and the count
+    tall, wide = _strip_sums(cells)
     for row in range(rows):
         for column in range(columns):
             x0, y0, w0 = cells[row, column, 0], cells[row, column, 1], cells[row, column, 2]
             if not w0 > 0:
                 continue
-            halves[:] = 0
-            for r in range(max(row - RADIUS, 0), min(row + RADIUS + 1, rows)):
-                for c in range(max(column - RADIUS, 0), min(column + RADIUS + 1, columns)):
-                    x, y, w = cells[r, c, 0], cells[r, c, 1], cells[r, c, 2]
-                    if not w > 0:
-                        continue
-                    for half, inside in enumerate((c <= column, c >= column, r <= row, r >= row)):
-                        if inside:
-                            halves[half, 0] += x
-                            halves[half, 1] += y
-                            halves[half, 2] += w
-                            halves[half, 3] += 1
-            for half in range(4):
-                for k in range(3):
-                    halves[half, k] /= halves[half, 3]
-            hx, hy, hw = (
-                halves[1, 0] - halves[0, 0],
-                halves[1, 1] - halves[0, 1],
-                halves[1, 2] - halves[0, 2],
-            )
-            vx, vy, vw = (
-                halves[3, 0] - halves[2, 0],
-                halves[3, 1] - halves[2, 1],
-                halves[3, 2] - halves[2, 2],
-            )
+            hx, hy, hw = _halves_apart(tall, row, column, 0, 1)
+            vx, vy, vw = _halves_apart(wide, row, column, 1, 0)
             determinant = hx * vy - hy * vx
             if not determinant > 1e-12:
                 continue

@@ -5,6 +5,18 @@ import numpy as np
 from hls_ros.compiled import compiled
 
 _EDGE = 1.12  # ratio of neighbouring depths from which interpolating would leave points in the air
+_NEAREST, _FARTHEST = 1e-3, 1e4  # metres; outside them a value is no measurement
+
+
+@compiled
+def plausible(depth: np.ndarray) -> np.ndarray:
+    """A float32 copy in which what is too near is unknown and what is too far is beyond range."""
+    copy = np.empty(depth.shape, np.float32)
+    source, target = depth.ravel(), copy.ravel()
+    for i in range(len(source)):
+        value = source[i] if source[i] <= _FARTHEST else np.float32(np.inf)
+        target[i] = value if source[i] >= _NEAREST else np.float32(np.nan)
+    return copy
 
 
 @compiled

@@ -38,7 +38,8 @@ class Progress:
 
     def __str__(self) -> str:
         left = "" if self.seconds_left is None else f"{self.seconds_left / 60:.0f} min and "
-        return f"{self.done:,} of {self.count:,} samples, {left}{self.bytes_needed / 1e6:,.0f} MB to go"
+        left += f"{self.bytes_needed / 1e6:,.0f} MB"
+        return f"{self.done:,} of {self.count:,} samples, {left} to go"
 
 
 def generate(folder: Path, settings: DatasetSettings) -> Generator[Progress, None, None]:
