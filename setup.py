@@ -35,6 +35,7 @@ setup(
         "tqdm>=4.66",
     ],
     extras_require={
+        "benchmark": ["open3d>=0.19"],
         "dask": ["distributed>=2024.1"],
         "render": ["embreex>=4.4", "matplotlib>=3.6", "trimesh>=4.4"],
         "train": [
@@ -50,11 +51,11 @@ setup(
     entry_points={
         "console_scripts": [
             "hls = hls_ros.cli.main:main",
-            "dataset_node = hls_ros.nodes.dataset_node:main",
-            "navigator_node = hls_ros.nodes.navigator_node:main",
-            "sim_node = hls_ros.nodes.sim_node:main",
-            "perception_node = hls_ros.nodes.perception_node:main",
-            "wall_node = hls_ros.nodes.wall_node:main",
+            "dataset_node = hls_ros.nodes.executables:dataset_node",
+            "navigator_node = hls_ros.nodes.executables:navigator_node",
+            "sim_node = hls_ros.nodes.executables:sim_node",
+            "perception_node = hls_ros.nodes.executables:perception_node",
+            "wall_node = hls_ros.nodes.executables:wall_node",
         ]
     },
 )

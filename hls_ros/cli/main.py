@@ -1,6 +1,7 @@
 """Entry point of `hls`. Only the chosen command's module is imported, so start-up is quick."""
 
 import argparse
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(20_000)  # importing Numba would otherwise set off hundreds of collections
     parser = argparse.ArgumentParser(
         prog="hls", description="Cuboids from one camera; maps from floor plans."
     )

@@ -10,9 +10,10 @@ from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.io.images import encode_image
 from hls_ros.nodes.client import CameraFeed, started
+from hls_ros.nodes.executables import on_stop_signal
 from hls_ros.nodes.messages import to_image
 from hls_ros.nodes.processes import stay_on_this_machine
-from hls_ros.nodes.runtime import on_stop_signal, ros_context
+from hls_ros.nodes.runtime import ros_context
 from hls_ros.nodes.wall_demo import run_wall_demo
 from hls_ros.pictures import color_depth
 from hls_ros_interfaces.msg import CuboidArray

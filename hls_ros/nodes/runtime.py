@@ -1,7 +1,6 @@
 """Starting and stopping ROS."""
 
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from hls_ros.errors import HlsError
+from hls_ros.nodes.executables import on_stop_signal
 
 T = TypeVar("T")
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
@@ -51,16 +51,10 @@ async def in_thread(node: Node, pool: ThreadPoolExecutor, work: Callable[[], T])
     return job.result()
 
 
-def on_stop_signal(action: Callable[[], object]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: action())
-
-
 def run_node(
     create: Callable[[], Node], executor_type: Callable[[], Executor] = SingleThreadedExecutor
 ) -> int:
     """Spin until SIGINT or SIGTERM, and return the exit status."""
-    on_stop_signal(lambda: os._exit(0))  # starting may compile for a minute, and holds no data
     with ros_context():
         try:
             node = create()

@@ -1,26 +1,28 @@
 import json
-import os
-import shutil
 import subprocess
-import uuid
 from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import ndimage
 from walls.flats import SOLID, SavedMap, drawn, metres
 
 from hls_ros.errors import HlsError
 from hls_ros.io.maps import save_survey
 from hls_ros.sim.floor_plan import DOORS, ROOMS, WINDOWS, Flat
+from hls_ros.sim.gazebo.installation import private_environment
 from hls_ros.sim.scene import Box, Scene
 from hls_ros.sim.sdf import world_sdf
+from hls_ros.walls.grid import Grid
 from hls_ros.walls.plan import Plan
 from hls_ros.walls.query import Fill
 from hls_ros.walls.rectangle import Rectangle
 from hls_ros.walls.scale import KnownDistance, Scale
 from hls_ros.walls.settings import WallSettings
+from hls_ros.walls.strips import Strips
 from hls_ros.walls.survey import Marks, survey_plan
 
 
@@ -155,12 +157,29 @@ def test_names_stay_text_in_a_world():
     assert world.find(".//collision[pose]").get("name").startswith(name)
 
 
-@pytest.mark.skipif(not shutil.which("gz"), reason="needs Gazebo")
-def test_gazebo_runs_the_world(tmp_path):
+def test_gazebo_runs_the_world(tmp_path, gazebo):
     mapped(tmp_path)
-    environment = os.environ | {"GZ_IP": "127.0.0.1", "GZ_PARTITION": uuid.uuid4().hex}
+    environment = private_environment(gazebo)
     command = ["gz", "sim", "-s", "-r", "-v", "3", "--iterations", "10", tmp_path / "world.sdf"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert result.returncode == 0
     assert "World [floor_plan] initialized" in result.stdout + result.stderr
     assert "error" not in (result.stdout + result.stderr).lower()
+
+
+@given(
+    st.tuples(st.floats(0, 900), st.floats(0, 900)),
+    st.floats(0.004, 0.05),
+    st.sampled_from([0.02, 0.05, 0.1]),
+)
+def test_a_mark_on_the_plan_lands_where_nav2_reads_it(pixel, scale, resolution):
+    """Nav2: the origin is the bottom left corner of the bottom left cell."""
+    side = 0.4 / scale
+    mark = Strips.upright(*pixel, side, side)
+    grid = Grid.around(mark, resolution, scale, 1000)
+    rows, columns = np.nonzero(grid.paint(mark))
+    cells = np.array([columns.mean() + 0.5, grid.shape[0] - rows.mean() - 0.5])
+    expected = np.array([pixel[0] + side / 2, 1000 - pixel[1] - side / 2]) * scale
+    assert grid.origin + cells * resolution == pytest.approx(expected, abs=0.6 * resolution)
+    multiples = np.divide(grid.origin, resolution)
+    assert multiples == pytest.approx(multiples.round())
