@@ -67,7 +67,7 @@ class Stage:
             self.gazebo.subscribe(topic, "Image")
         arrived = 0
         for _ in range(_WAKING_STEPS):
-            stamp = self.gazebo.step()
+            stamp = self.gazebo.run_for(self.gazebo.step_size)
             arrived += all(self.gazebo.poll(topic, stamp, 1) for topic in (IMAGE, DEPTH))
             if arrived == _DISCARDED:
                 return

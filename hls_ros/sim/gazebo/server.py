@@ -82,6 +82,13 @@ class Gazebo:
         self.now += count * self.step_size
         return self.now
 
+    def run_for(self, nanoseconds: int) -> int:
+        """As `step`, but to an absolute time: a server that is still loading can lose steps."""
+        self.now += nanoseconds
+        until = dict(zip(("sec", "nsec"), divmod(self.now, 10**9), strict=True))
+        self.request("control", "WorldControl", {"run_to_sim_time": until})
+        return self.now
+
     def receive(self, topic: str, stamp: int = 0, patience: float = 60) -> Fields:
         """The topic's next message that is stamped `stamp` or later, waiting `patience` seconds."""
         if (message := self.poll(topic, stamp, patience)) is None:
