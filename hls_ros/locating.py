@@ -14,8 +14,8 @@ _LOWEST = 0.02  # metres
 
 
 class Locator:
-    def __init__(self) -> None:
-        self.frames, self.poses = FrameTree(), PoseHistory()
+    def __init__(self, frames: FrameTree | None = None) -> None:
+        self.frames, self.poses = frames or FrameTree(), PoseHistory()
         self.odom_frame, self.base_frame = "", "base_link"
 
     def add_odometry(self, odom_frame: str, base_frame: str, time: float, pose: np.ndarray) -> None:
@@ -24,17 +24,17 @@ class Locator:
             (self.odom_frame, self.base_frame), self.poses = frames, PoseHistory()
         self.poses.add(time, pose)
 
-    def mount(self, frame: str, time: float, settings: NodeSettings) -> Mount:
-        """Height and pitch: the settings', else the fixed transforms'."""
+    def mount(self, frame: str, time: float, measured: bool) -> Mount:
+        """Height and pitch, as far as the fixed transforms give them."""
         footprint = "".join(self.base_frame.rpartition("/")[:2]) + "base_footprint"
         on_ground, pose = self.frames.lookup(footprint, frame), self.poses.at(time)
         mount = self.frames.lookup(self.base_frame, frame) if on_ground is None else on_ground
         if mount is None or mount[2, 2] > _SKYWARD or (pose is not None and pose[2, 2] < _LEVEL):
-            return settings.mount()
+            return Mount()
         # Another base may lie above the ground, which a depth camera measures better.
-        known = mount[2, 3] >= _LOWEST and (on_ground is not None or settings.input == "camera")
+        known = mount[2, 3] >= _LOWEST and (on_ground is not None or not measured)
         pitch = -math.degrees(math.asin(max(mount[2, 2], -1)))
-        return settings.mount(Mount(float(mount[2, 3]) if known else None, pitch))
+        return Mount(float(mount[2, 3]) if known else None, pitch)
 
     def locate(
         self, frame: str, time: float, settings: NodeSettings, seen_up: np.ndarray

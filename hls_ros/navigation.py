@@ -1,6 +1,7 @@
 """A small planner for a round robot among boxes. Space without a box counts as free."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,7 +84,7 @@ class Navigator:
         reach = math.dist(low, high) / 2 + settings.robot_radius + settings.margin
         middle = (low + high) / 2
         room = clearance([box for box in boxes if clearance([box], middle) < reach], points)
-        spare = room - settings.robot_radius
+        spare = np.minimum(room - settings.robot_radius, settings.margin)
         costs = 1 + 6 * (1 - spare / settings.margin).clip(0, 1) ** 2
         costs += _BLOCKED * (spare < 0) * (1 - 4 * spare / settings.robot_radius)
 
@@ -91,12 +92,24 @@ class Navigator:
             cells = np.rint((at - points[0, 0]) / spacing).astype(int)
             return np.ravel_multi_index(tuple(cells.T), room.shape, mode="clip")
 
-        costs.ravel()[nodes(self._path)] *= _LOYALTY
+        biased = costs.copy()
+        biased.ravel()[nodes(self._path)] *= _LOYALTY
         route, last = [int(nodes(start))], int(nodes(end))
-        onward = dijkstra(_graph(costs), False, last, return_predecessors=True)[1]
-        while route[-1] != last:
+        onward = dijkstra(_graph(biased), False, last, return_predecessors=True)[1]
+        while onward[route[-1]] >= 0:
             route.append(onward[route[-1]])
-        return points.reshape(-1, 2)[route], room.ravel()[route]
+        path = _straightened(points.reshape(-1, 2)[route], lambda at: costs.ravel()[nodes(at)])
+        return path, room.ravel()[nodes(path)]
+
+
+def _straightened(path: np.ndarray, cost_at: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """A grid knows eight directions: begin with the longest straight line that is no dearer."""
+    along = (np.linalg.norm(np.diff(path, axis=0), axis=1) * cost_at(path[1:])).cumsum()
+    for last in range(len(path) - 1, 1, -3):
+        line = np.linspace(path[0], path[last], last + 1)
+        if cost_at(line[1:]).mean() * math.dist(line[0], line[-1]) <= along[last - 1] + 1e-6:
+            return np.concatenate([line, path[last + 1 :]])
+    return path
 
 
 def _graph(costs: np.ndarray) -> sparse.csr_matrix:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from hls_ros.depth.estimate import DepthEstimate, DepthModel
+from hls_ros.depth.footing import stand_on_ground
 from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.geometry.cuboid import Cuboid
@@ -142,7 +143,7 @@ class Perception:
         if measured:
             result = self.from_depth(frame.depth, frame.camera, frame.mount)
         else:
-            result = self.from_image(frame.image, frame.camera, frame.mount)
+            result = self.from_image(frame.image, frame.camera, Mount(frame.mount.height, 0))
         _ = result.cuboids, result.depth, result.orientation
         return result
 
@@ -158,7 +159,7 @@ class Perception:
         if legibility.is_blind:
             estimate = DepthEstimate(np.full((1, 1), np.nan, np.float32), camera.resized(1, 1))
         else:
-            estimate = self.model.estimate(image, camera, mount)
+            estimate = stand_on_ground(self.model.estimate(image, camera, mount), image, mount)
         return Result(estimate, camera, mount, self.settings, image, legibility)
 
     def from_depth(

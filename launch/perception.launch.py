@@ -7,8 +7,8 @@ from launch.actions import OpaqueFunction
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 
+from hls_ros.io.topic_names import info_topic
 from hls_ros.nodes.launching import declare_arguments, given_parameters
-from hls_ros.nodes.topics import info_topic
 from hls_ros.options import NodeSettings
 from launch import LaunchContext, LaunchDescription
 
@@ -16,6 +16,7 @@ CONFIG: Path = get_package_share_path("hls_ros") / "config"
 ARGUMENTS = {
     "image": ("image", "topic of the images"),
     "camera_info": ("", "topic of the calibration; by default beside the images"),
+    "odom": ("odom", "topic of the odometry, if there is any"),
     "namespace": ("", "namespace of the node and its topics"),
     "params_file": (str(CONFIG / "perception.yaml"), "parameters; arguments override them"),
     "use_sim_time": ("false", "follow /clock"),
@@ -33,7 +34,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             executable="perception_node",
             namespace=given["namespace"],
             parameters=[given["params_file"], overrides],
-            remappings=[("image", given["image"]), ("camera_info", info)],
+            remappings=[("image", given["image"]), ("camera_info", info), ("odom", given["odom"])],
             output="screen",
         ),
         Node(

@@ -1,4 +1,4 @@
-"""The launch file under the real `ros2 launch`, wherever that is installed."""
+"""The launch files under the real `ros2 launch`, wherever that is installed."""
 
 import shutil
 import signal
@@ -7,6 +7,9 @@ import pytest
 from scenes import CAMERA, depth_of
 
 pytest.importorskip("launch_ros", reason="the embedded runtime has no ros2 launch")
+from geometry_msgs.msg import Point, Pose, PoseStamped
+from nav_msgs.msg import Odometry
+
 from hls_ros.nodes.client import CameraFeed, Client
 from hls_ros.nodes.messages import to_image
 from hls_ros.nodes.processes import running
@@ -33,4 +36,21 @@ def test_arguments_reach_the_node(ros):
             assert len(feed.send_until(depth, lambda: arrays, "cuboids")[0].cuboids) == 1
         finally:
             client.process.send_signal(signal.SIGINT)  # launch passes on no other signal
+        assert client.process.wait(30) == 0
+
+
+def test_one_launch_file_drives_the_robot_to_a_goal(ros, gazebo):
+    client = Client()
+    arguments = [f"namespace:={client.get_namespace()}", "input:=depth", "color:=false"]
+    command = [shutil.which("ros2"), "launch", "--noninteractive", "hls_ros"]
+    with running([*command, "simulation.launch.py", *arguments]) as client.process:
+        poses = client.listen("truth/odom", Odometry)
+        goals = client.create_publisher(PoseStamped, "goal_pose", 1)
+        client.create_timer(
+            0.5, lambda: goals.publish(PoseStamped(pose=Pose(position=Point(x=2.0))))
+        )
+        try:
+            client.wait(lambda: poses and poses[-1].pose.pose.position.x > 1.7, "the goal")
+        finally:
+            client.process.send_signal(signal.SIGINT)
         assert client.process.wait(30) == 0

@@ -4,13 +4,20 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from hls_ros.cli import evaluate_walls
+from hls_ros.cli import evaluate_scan, evaluate_tracks, evaluate_vertices, evaluate_walls
 from hls_ros.cli.options import add_settings, read_settings, require
 from hls_ros.cli.tables import print_table
 from hls_ros.evaluation.figures import Report
 from hls_ros.options import PerceptionSettings
 from hls_ros.perception import Perception
 from hls_ros.settings import Settings, setting
+
+_OWN_MODULES = {
+    "walls": (evaluate_walls, "on floor plans with true walls"),
+    "vertices": (evaluate_vertices, "the vertex networks, on the shape dataset"),
+    "tracks": (evaluate_tracks, evaluate_vertices, "on sequences of frames with poses"),
+    "scan": (evaluate_scan, "the plain camera's scan, on frames with measured depth"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for command, evaluate in ((frames, _frames), (rendered, _rendered)):
         add_settings(command, PerceptionSettings)
         command.set_defaults(evaluate=evaluate)
-    walls = kinds.add_parser("walls", help="on floor plans with true walls")
-    evaluate_walls.add_arguments(walls)
-    walls.set_defaults(evaluate=evaluate_walls.run)
+    for name, (module, summary) in _OWN_MODULES.items():
+        command = kinds.add_parser(name, help=summary)
+        module.add_arguments(command)
+        command.set_defaults(evaluate=module.run)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Figures of tracks on frames with poses. docs/navigation-figures.md defines them in words."""
+"""Figures of tracks on frames with poses. docs/navigation-accuracy.md defines them in words."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -30,6 +30,25 @@ class Shot:
 
     def placed(self, cuboid: Cuboid) -> Cuboid:
         return cuboid.transformed(self.world_from_camera[:3, :3], self.world_from_camera[:3, 3])
+
+
+def sequence_figures(folder: Path, perception: Perception) -> dict[str, dict[str, float]]:
+    shots, rows = read_sequence(folder, perception), {}
+    is_street = any(shot.frame.boxes for shot in shots)
+    sources = {"measured": ([shot.measured for shot in shots], 0.1)}
+    if is_street:
+        frames = (shot.frame for shot in shots)
+        sources["image"] = [perception.from_image(f.image, f.camera, f.mount) for f in frames], 0.25
+    for source, (results, within) in sources.items():
+        for odometry in (True, False):
+            seen = follow(shots, results, odometry)
+            name = f"{source}, {'with' if odometry else 'no'} odometry"
+            if is_street:
+                figures = street_figures(shots, seen, within)
+                rows |= {f"{name}, {kind}": row for kind, row in figures.items()}
+            else:
+                rows[name] = object_figures(shots, seen)
+    return rows
 
 
 def read_sequence(folder: Path, perception: Perception) -> list[Shot]:

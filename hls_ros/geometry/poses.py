@@ -4,6 +4,7 @@ import bisect
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -39,6 +40,11 @@ def from_quaternion(position: Sequence[float], quaternion: Sequence[float]) -> n
     x, y, z, w = (value / length for value in quaternion)
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     return rigid(np.eye(3) + 2 * w * cross + 2 * cross @ cross, position)
+
+
+def from_message(position: Any, turn: Any) -> np.ndarray:
+    """From a Point or Vector3 and a Quaternion of geometry_msgs."""
+    return from_quaternion((position.x, position.y, position.z), (turn.x, turn.y, turn.z, turn.w))
 
 
 def base_from_optical(position: Sequence[float], yaw: float, up: np.ndarray) -> np.ndarray:

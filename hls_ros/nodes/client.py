@@ -16,12 +16,14 @@ from std_msgs.msg import Header
 
 from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera
+from hls_ros.io.topic_names import info_topic, raw_topic
 from hls_ros.nodes.messages import to_camera_info
 from hls_ros.nodes.processes import node_command, running, unique_namespace
-from hls_ros.nodes.topics import info_topic
 
 T = TypeVar("T")
 STARTUP = 300.0  # seconds; a node's first start compiles its inner loops
+# A robot on the same machine must not hear our clock or transforms.
+PRIVATE_TOPICS = [word for t in ("clock", "tf", "tf_static") for word in ("-r", f"/{t}:={t}")]
 
 
 class Client(Node):
@@ -71,7 +73,7 @@ def started(executable: str, log: IO[Any] | None = None, **parameters: Any) -> I
     client = Client()
     try:
         with running(
-            node_command(executable, client.get_namespace(), **parameters), log
+            [*node_command(executable, client.get_namespace(), **parameters), *PRIVATE_TOPICS], log
         ) as process:
             client.process = process
             yield client
@@ -88,7 +90,7 @@ class CameraFeed:
         self._client, self.camera = client, camera
         self._images = client.create_publisher(kind, topic, qos_profile_sensor_data)
         self._infos = client.create_publisher(
-            CameraInfo, info_topic(topic.removesuffix("/compressed")), qos_profile_sensor_data
+            CameraInfo, info_topic(raw_topic(topic)), qos_profile_sensor_data
         )
 
     def send(self, image: Any) -> Header:

@@ -17,9 +17,10 @@ from visualization_msgs.msg import MarkerArray
 
 from hls_ros.errors import HlsError
 from hls_ros.evaluation.episodes import DriveSettings, Episode, Glimpse
+from hls_ros.geometry.poses import from_message
 from hls_ros.io.image_messages import decode_depth, decode_image
-from hls_ros.nodes.client import STARTUP, Client
-from hls_ros.nodes.messages import from_markers, from_pose, seconds, to_marker_array
+from hls_ros.nodes.client import PRIVATE_TOPICS, STARTUP, Client
+from hls_ros.nodes.messages import from_markers, seconds, to_marker_array
 from hls_ros.nodes.processes import node_command, running, stay_on_this_machine
 from hls_ros.nodes.runtime import on_stop_signal, ros_context
 from hls_ros.pictures import color_depth
@@ -27,9 +28,6 @@ from hls_ros.sim.courses import course_among
 from hls_ros.sim.driving_town import write_town
 from hls_ros.sim.robot import RobotSettings
 from hls_ros.sim.world_file import WorldFile
-
-# A robot on the same machine must not hear our clock or transforms.
-PRIVATE_TOPICS = [word for t in ("clock", "tf", "tf_static") for word in ("-r", f"/{t}:={t}")]
 
 
 class _Referee(Client):
@@ -120,7 +118,7 @@ class _Referee(Client):
             image = (
                 color_depth(decode_depth(message), (0.5, 30)) if is_depth else decode_image(message)
             )
-            place = from_pose(pose.position, pose.orientation)
+            place = from_message(pose.position, pose.orientation)
             episode.glimpses.append(Glimpse(len(episode.path), place, episode.perceived, image))
 
 

@@ -10,8 +10,9 @@ from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
 from hls_ros.errors import HlsError
+from hls_ros.geometry.poses import from_message
 from hls_ros.locating import Locator
-from hls_ros.nodes.messages import from_pose, seconds
+from hls_ros.nodes.messages import seconds
 from hls_ros.nodes.topics import LATCHED, subscribe
 
 # Seconds to wait for newer odometry, when a pose can be guessed from the older and when not.
@@ -55,7 +56,7 @@ class LocationInput:
     def _on_odometry(self, odometry: Odometry) -> None:
         header = odometry.header
         try:
-            pose = from_pose(odometry.pose.pose.position, odometry.pose.pose.orientation)
+            pose = from_message(odometry.pose.pose.position, odometry.pose.pose.orientation)
         except HlsError as error:
             self._log.warning(f"Ignoring odometry: {error}", throttle_duration_sec=10)
             return
@@ -66,7 +67,7 @@ class LocationInput:
     def _on_transforms(self, message: TFMessage) -> None:
         for each in message.transforms:
             try:
-                pose = from_pose(each.transform.translation, each.transform.rotation)
+                pose = from_message(each.transform.translation, each.transform.rotation)
                 self.locator.frames.add(each.header.frame_id, each.child_frame_id, pose)
             except HlsError as error:
                 self._log.warning(f"Ignoring the transform of {each.child_frame_id}: {error}")

@@ -19,7 +19,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera
 from hls_ros.geometry.cuboid import Cuboid
-from hls_ros.geometry.poses import from_quaternion
+from hls_ros.geometry.poses import from_message
 from hls_ros_interfaces import msg as interfaces
 
 _ENCODINGS = {("uint8", 3): "rgb8", ("uint8", 2): "mono8", ("float32", 2): "32FC1"}
@@ -56,11 +56,6 @@ def seconds(stamp: Time) -> float:
     return float(stamp.sec + stamp.nanosec / 1e9)
 
 
-def from_pose(position: Point | Vector3, turn: Quaternion) -> np.ndarray:
-    """4×4."""
-    return from_quaternion((position.x, position.y, position.z), (turn.x, turn.y, turn.z, turn.w))
-
-
 def to_pose(pose: Cuboid | np.ndarray) -> Pose:
     """Of a cuboid, or a 4×4 matrix."""
     box = pose if isinstance(pose, Cuboid) else Cuboid(pose[:3, 3], np.zeros(3), pose[:3, :3])
@@ -94,7 +89,7 @@ def from_markers(array: MarkerArray) -> dict[int, Cuboid]:
     boxes = {}
     for marker in array.markers:
         if marker.action == Marker.ADD and marker.type == Marker.CUBE:
-            pose, scale = from_pose(marker.pose.position, marker.pose.orientation), marker.scale
+            pose, scale = from_message(marker.pose.position, marker.pose.orientation), marker.scale
             if not np.isfinite(size := np.array([scale.x, scale.y, scale.z])).all():
                 raise HlsError(f"marker {marker.id} has the size {size}")
             boxes[marker.id] = Cuboid(pose[:3, 3], size, pose[:3, :3])

@@ -8,10 +8,10 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from hls_ros.errors import HlsError
-from hls_ros.geometry.poses import jumped_back
+from hls_ros.geometry.poses import from_message, jumped_back
 from hls_ros.navigation import Navigator, NavigatorSettings
 from hls_ros.nodes.diagnostics import OK, WARN, Diagnostics, Status
-from hls_ros.nodes.messages import from_markers, from_pose, seconds
+from hls_ros.nodes.messages import from_markers, seconds
 from hls_ros.nodes.parameters import Parameters
 from hls_ros.nodes.runtime import run_node
 from hls_ros.nodes.topics import subscribe
@@ -72,7 +72,7 @@ class NavigatorNode(Node):
 
     def _drive(self, navigator: Navigator, array: MarkerArray, pose: Pose) -> None:
         boxes, header = list(from_markers(array).values()), array.markers[0].header
-        here = from_pose(pose.position, pose.orientation)
+        here = from_message(pose.position, pose.orientation)
         decision = navigator.decide(boxes, here, self._settings.current)
         self._command(decision.speed, decision.turn, header)
         if self._plans.get_subscription_count():

@@ -158,7 +158,9 @@ class PerceptionNode(Node):
         wanted = [topic for topic, out in self._outputs.items() if out.get_subscription_count()]
         if not wanted:
             return Status(OK, "Idle: nothing subscribes to the outputs")
-        mount = self._locator.mount(header.frame_id, seconds(header.stamp), settings)
+        mount = settings.mount(
+            self._locator.mount(header.frame_id, seconds(header.stamp), self._takes_depth)
+        )
         perceive = self._perception.from_depth if self._takes_depth else self._perception.from_image
         result, status = perceive(pixels, camera, mount), Status(OK, "Publishing")
         if any(topic in wanted for topic in _TRACKED):

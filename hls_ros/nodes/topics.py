@@ -12,6 +12,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera
 from hls_ros.io.calibration import camera_from_info
+from hls_ros.io.topic_names import info_topic as info_topic
 from hls_ros.options import CameraSettings
 
 OVERRIDABLE = QoSOverridingOptions(
@@ -19,11 +20,6 @@ OVERRIDABLE = QoSOverridingOptions(
 )
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _UNNAMED_FRAME = "camera_optical_frame"
-
-
-def info_topic(image_topic: str) -> str:
-    """Beside the image, by image_transport's rule."""
-    return "".join(image_topic.rpartition("/")[:2]) + "camera_info"
 
 
 def subscribe(

@@ -43,12 +43,8 @@ class RobotSettings(Settings):
         return base_from_optical((RADIUS, 0, self.camera_height), 0, up_vector(self.camera_pitch))
 
     @property
-    def steps_per_frame(self) -> int:
-        return round(self.frame_period / TICK) * round(TICK / STEP)
-
-    @property
     def frame_seconds(self) -> float:
-        return self.steps_per_frame * STEP
+        return round(self.frame_period / TICK) * TICK
 
 
 def add_robot(world: Element, settings: RobotSettings, start: Start) -> None:

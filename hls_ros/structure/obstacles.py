@@ -12,6 +12,7 @@ from hls_ros.structure.sight import Sight
 _SAME_THING = 0.15  # relative depth within which two neighbouring cells bear each other out
 _SMALLEST_HOLE = 0.04  # share of the picture's height; smaller gaps are a sensor's speckle
 _FOOT = 0.85  # share of a return's range beyond which a gap is only the blur of its foot
+_PICTURE_REACH = 6.0  # metres; beyond it a real picture's usual error is a metre
 _MOST_BEAMS = 1440
 NEAREST_RETURN = 0.02  # metres
 
@@ -67,6 +68,7 @@ def make_scan(sight: Sight, obstacles: np.ndarray, max_range: float) -> Scan:
         to_ground = np.where(rays[..., 2] < 0, -sight.ground.height * spread / rays[..., 2], np.inf)
     distance, downward = sight.depth * spread, rays[..., 2] < 0
     in_view = float(to_ground[:, to_ground.shape[1] // 2].max())  # short, if it looks steeply down
+    max_range = max_range if sight.measured else min(max_range, _PICTURE_REACH)
     reach = max(min(max_range, sight.trusted_range, _FOOT * in_view), 2 * NEAREST_RETURN)
 
     nearest = least(distance, obstacles)
@@ -74,7 +76,9 @@ def make_scan(sight: Sight, obstacles: np.ndarray, max_range: float) -> Scan:
     gap = least(to_ground, _holes(sight.doubtful | (np.isinf(sight.depth) & downward)))
     limit = np.minimum(nearest, reach)
     known = (gap >= _FOOT * limit) & ((nearest < reach) | (seen_to >= _FOOT * reach))
-    known &= _sees_near_ground(least(to_ground, np.ones_like(downward))) | (nearest < reach)
+    # Of a tilted camera's outermost beams, some cross only the picture's upper corners.
+    blind_zone = least(to_ground, downward)
+    known &= (blind_zone < min(reach, 2 * np.median(blind_zone))) | (nearest < reach)
     ranges = np.where(nearest < reach, np.maximum(nearest, NEAREST_RETURN), np.inf)
     ranges = np.where(known, ranges, np.nan).astype(np.float32)
     return Scan(camera_from_level, first * step, step, ranges, reach)
@@ -83,8 +87,3 @@ def make_scan(sight: Sight, obstacles: np.ndarray, max_range: float) -> Scan:
 def _holes(unknown: np.ndarray) -> np.ndarray:
     tall = np.ones((round(_SMALLEST_HOLE * len(unknown)) | 1, 1), np.uint8)
     return cv2.morphologyEx(unknown.view(np.uint8), cv2.MORPH_OPEN, tall, borderValue=0) > 0
-
-
-def _sees_near_ground(nearest_ground: np.ndarray) -> np.ndarray:
-    """Of a tilted camera's outermost beams, some cross only the picture's upper corners."""
-    return nearest_ground <= 2 * np.median(nearest_ground)

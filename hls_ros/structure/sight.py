@@ -14,8 +14,12 @@ from hls_ros.structure.extraction import Analysis
 from hls_ros.structure.orientation import UP
 
 _UNSURE = 0.3  # expected relative error from which predicted depth says nothing
-_TRUSTED_HEIGHTS = 15.0  # camera heights; docs/navigation.md has the error up to there
+_TRUSTED_HEIGHTS = (
+    15.0  # camera heights; further out, a tilt of one degree is a quarter of the range
+)
 _NEAREST = 0.02  # metres
+_STEEPEST = 1.08  # ratio of neighbouring depths on one surface
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +66,17 @@ class Sight:
 
     def deviation(self, depth: np.ndarray) -> np.ndarray:
         """The usual error of such a depth, with that of the camera's pose, in metres."""
-        return 0.015 + 0.015 * depth if self.measured else 0.03 + 0.07 * depth
+        if self.measured:
+            return 0.015 + 0.015 * depth
+        heights = np.abs(depth) / self.ground.height
+        return 0.03 + depth * np.minimum(0.06 + 0.003 * heights, 0.3)
+
+    def solid_cells(self) -> np.ndarray:
+        """Flat indices of standing cells, less a picture's trails of points behind every edge."""
+        if self.measured:
+            return np.flatnonzero(self.standing)
+        nearest = cv2.erode(np.where(self.standing, self.depth, np.float32(1e9)), _NEIGHBOURS)
+        return np.flatnonzero(self.standing & (self.depth < _STEEPEST * nearest))
 
     def cells_of(self, points: np.ndarray) -> np.ndarray:
         """The flat index of the cell in which each of (n, 3) points appears; -1 out of view."""
@@ -76,7 +90,7 @@ class Sight:
     def sees_past(self, points: np.ndarray, cells: np.ndarray) -> np.ndarray:
         """Which points lie in space that is seen to be free."""
         depth = points[:, 2]
-        return (cells >= 0) & (self._free_depth[cells] > depth + 2.5 * self.deviation(depth))
+        return (cells >= 0) & (self._free_depth[cells] > depth + 2.2 * self.deviation(depth))
 
     @cached_property
     def _free_depth(self) -> np.ndarray:
@@ -85,7 +99,7 @@ class Sight:
         if self.measured:
             free[np.isinf(self.depth)] = self.depth.max(where=np.isfinite(self.depth), initial=0)
         free[self.doubtful] = 0
-        return cv2.erode(free, np.ones((3, 3), np.uint8)).ravel()
+        return cv2.erode(free, _NEIGHBOURS).ravel()
 
 
 def _standing(analysis: Analysis, points: np.ndarray) -> np.ndarray:

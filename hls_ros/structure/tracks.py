@@ -16,7 +16,8 @@ _SAMPLES = 120  # landmarks over one cuboid in one image
 _STRIKES = 2  # times in a row that the camera must see past a landmark
 _SAME_SIDE = 0.5  # cosine between two views that show the same side
 _CORRELATED = 0.5  # share of one view's error that no number of like views removes
-_SMALLEST_JUDGED = 0.04  # radians; what looks smaller may be missed, so it is never seen to be gone
+_SMALLEST_JUDGED = 0.04  # radians; what looks smaller may be missed, so it is not seen to be gone
+_LITTLE_WORSE = 3.0  # ratio of deviations up to which a view may overrule another in any case
 _HOLLOW = 0.25  # share of a box seen through from which it may be two structures
 _CONTAINED = 0.6  # share of a structure inside another's box from which they are one
 # Points on the four sides of a unit cube.
@@ -51,7 +52,7 @@ class _View:
         self.owners = np.full(sight.depth.size + 1, -1)
         self.points = np.zeros((sight.depth.size + 1, 3))  # optical, moved onto their cuboids
         if cuboids:
-            cells = np.flatnonzero(sight.standing)
+            cells = sight.solid_cells()
             points = sight.points.reshape(-1, 3)[cells].astype(float)
             nearest, offsets = marks.nearest_box(points, marks.pack(cuboids))
             near = np.linalg.norm(offsets, axis=1) < sight.deviation(points[:, 2])
@@ -110,6 +111,8 @@ class Tracks:
                 track.refit(track.landmarks)
                 self._split_if_hollow(track, view)
         self._tracks = [track for track in self._tracks if len(track.landmarks) >= marks.FEWEST]
+        for claimed in claims.T[claims.sum(axis=0) > 1]:
+            self._join(list(itertools.compress(shown, claimed)), view)
         self._merge(shown)
         return self._keep_nearest(view.eye, most)
 
@@ -146,10 +149,15 @@ class Tracks:
         old[improved] = _improved(old[improved], depth[improved], cells[improved], view)
 
         extents = np.array([min(track.box.size[0], track.box.size[2]) for track in tracks])
-        judged = extents[track_of] > _SMALLEST_JUDGED * depth
-        # Beyond the trusted range a picture may only overrule views that were little better.
-        judged &= (depth < sight.trusted_range) | (deviation < 3 * old[:, DEVIATION])
+        plain_to_see = (extents[track_of] > _SMALLEST_JUDGED * depth) & (
+            depth < sight.trusted_range
+        )
+        judged = plain_to_see | (deviation < _LITTLE_WORSE * old[:, DEVIATION])
         struck = judged & ~improved & sight.sees_past(points, cells)
+        if sight.measured:  # many sensors give no value for the sky behind what has gone
+            gone = np.bincount(track_of, struck) > 0.25 * in_view[:, 0]
+            gone &= np.bincount(track_of, met) == 0
+            struck |= gone[track_of] & (cells >= 0) & sight.doubtful.ravel()[cells]
         old[:, STRIKES] = np.where(struck, old[:, STRIKES] + 1, old[:, STRIKES] * ~met)
         for track, own in zip(tracks, np.split(old, np.cumsum(counts)[:-1]), strict=True):
             track.landmarks = own[own[:, STRIKES] < _STRIKES]
@@ -178,7 +186,7 @@ class Tracks:
     def _split_if_hollow(self, track: _Track, view: _View) -> None:
         """Two walls that meet, or two things with a way between them, are not one box."""
         hollow = view.share_seen_through(track.box)
-        if hollow < _HOLLOW:
+        if hollow < _HOLLOW or track.landmarks[:, STRIKES].mean() > _HOLLOW:  # or it is going
             return
         larger, *smaller = marks.split(track.landmarks, track.box, min(0.45 + hollow, 0.9))
         if smaller and len(larger) >= marks.FEWEST:
@@ -187,6 +195,16 @@ class Tracks:
             if len(smaller[0]) >= marks.FEWEST:
                 self._tracks.append(_Track(smaller[0], marks.enclose(smaller[0])))
                 self._split_if_hollow(self._tracks[-1], view)
+
+    def _join(self, sharers: list[_Track], view: _View) -> None:
+        """Tracks that one cuboid covers are one, if they touch and nothing shows between them."""
+        sharers = [track for track in self._tracks if track in sharers]
+        for oldest, other in itertools.product(sharers[:1], sharers[1:]):
+            if _share_in(other.landmarks, marks.pack([oldest.box])[0]) > 0:
+                both = np.concatenate([oldest.landmarks, other.landmarks])
+                if view.share_seen_through(marks.enclose(both)) < _HOLLOW / 2:
+                    oldest.refit(both)
+                    self._tracks.remove(other)
 
     def _merge(self, changed: list[_Track]) -> None:
         """A structure inside another's box is part of it, and the older id stays."""
@@ -200,7 +218,11 @@ class Tracks:
         for first, second in zip(*np.nonzero(np.triu(touching, 1)), strict=True):
             older, newer = tracks[first], tracks[second]
             part, whole = (newer, first) if radii[second] < radii[first] else (older, second)
-            if first in gone or second in gone or not _lies_in(part.landmarks, boxes[whole]):
+            if (
+                first in gone
+                or second in gone
+                or _share_in(part.landmarks, boxes[whole]) < _CONTAINED
+            ):
                 continue
             older.refit(np.concatenate([older.landmarks, newer.landmarks]))
             self._tracks.remove(newer)
@@ -231,6 +253,6 @@ def _improved(old: np.ndarray, depth: np.ndarray, cells: np.ndarray, view: _View
     return old
 
 
-def _lies_in(landmarks: np.ndarray, box: np.ndarray) -> bool:
+def _share_in(landmarks: np.ndarray, box: np.ndarray) -> float:
     offsets = marks.nearest_box(landmarks[:, POSITION].copy(), box[None])[1]
-    return bool(((offsets**2).sum(axis=1) < landmarks[:, DEVIATION] ** 2).mean() >= _CONTAINED)
+    return float(((offsets**2).sum(axis=1) < landmarks[:, DEVIATION] ** 2).mean())
