@@ -121,7 +121,8 @@ def _graph(costs: np.ndarray) -> sparse.csr_matrix:
         (index[:-1, :-1], index[1:, 1:], math.sqrt(2)),
         (index[1:, :-1], index[:-1, 1:], math.sqrt(2)),
     ]
-    first, second = (np.concatenate([pair[end].ravel() for pair in pairs]) for end in (0, 1))
+    first = np.concatenate([ends.ravel() for ends, _, _ in pairs])
+    second = np.concatenate([ends.ravel() for _, ends, _ in pairs])
     lengths = np.concatenate([np.full(ends.size, length) for ends, _, length in pairs])
     weights = lengths * (flat[first] + flat[second])
     return sparse.csr_matrix((weights, (first, second)), (costs.size, costs.size))

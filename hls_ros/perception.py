@@ -175,7 +175,7 @@ class Perception:
                 f"depth must be (height, width) float metres, not {depth.shape} {depth.dtype}"
             )
         camera = camera.fitted_to(depth.shape[1], depth.shape[0])
-        depth = plausible(np.require(depth, np.float32, "CW"))
+        depth = plausible(np.require(depth, np.float32, ("C", "W")))
         estimate = DepthEstimate(rectify_depth(depth, camera), rectified(camera), measured=True)
         image = None if image is None else rectify_image(image, camera)
         return Result(estimate, estimate.camera, mount, self.settings, image)

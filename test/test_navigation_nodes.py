@@ -122,22 +122,25 @@ def test_tracks_and_obstacles_and_what_a_blind_camera_does_to_them():
 
 def test_the_navigator_drives_only_on_fresh_markers_in_its_own_frame():
     with started("navigator_node") as client:
-        commands, said = client.listen("cmd_vel", Twist), reports(client)
+        commands = client.listen("cmd_vel", Twist)
         kinds = {"odom": Odometry, "hls/markers": MarkerArray, "goal_pose": PoseStamped}
         odom, markers, goals = (client.create_publisher(k, topic, 5) for topic, k in kinds.items())
 
-        def send(frame="odom", age=0):
+        def send_no_markers():
             goals.publish(PoseStamped(header=header(9, "odom"), pose=Pose(position=Point(x=5.0))))
             odom.publish(odometry(9))
+
+        def send(frame="odom", age=0):
+            send_no_markers()
             markers.publish(messages.to_marker_array([], header(9 - age, frame), 1))
 
         for fault, reason in (
-            (lambda: None, "no markers"),
+            (send_no_markers, "no markers"),
             (lambda: send(age=2), "out of date"),
             (lambda: send("camera"), "are in camera"),
         ):
             repeat(client, send, lambda: commands and commands[-1].linear.x > 0.5, "driving")
-            repeat(client, fault, said(reason), reason)
+            repeat(client, fault, reports(client)(reason), reason)
             assert commands[-1] == Twist()
         repeat(client, send, lambda: commands[-1].linear.x > 0.5, "driving")
         process, client.process = client.process, None

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import CAMERA, camera_from_world, depth_of
 
+from hls_ros.depth.inputs import output_camera
+from hls_ros.depth.network import read_outputs
 from hls_ros.geometry.camera import Mount
 from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.perception import Perception
@@ -86,6 +88,20 @@ GLOW = cv2.GaussianBlur(np.pad(np.ones((200, 200)), ((100, 180), (300, 140))), (
 )
 def test_a_picture_of_nothing_clears_nothing(image):
     result = PERCEPTION.from_image(image, FRAME.camera, FRAME.mount)
+    assert result.is_blind and result.scan.is_blind and not len(result.obstacles)
+
+
+@pytest.mark.parametrize("mount", [Mount(), Mount(1.5, 0)], ids=str)
+def test_a_network_that_gives_no_numbers_clears_nothing(mount):
+    class Broken:
+        def estimate(self, image, camera, mount):
+            grid = output_camera(camera)
+            maps = np.full((grid.height, grid.width, 7), np.nan, np.float32)
+            return read_outputs(maps, np.full(4, np.nan), camera)
+
+    perception = Perception()
+    perception.model = Broken()
+    result = perception.from_image(FRAME.image, FRAME.camera, mount)
     assert result.is_blind and result.scan.is_blind and not len(result.obstacles)
 
 

@@ -15,7 +15,7 @@ from hls_ros.settings import Settings, setting
 _OWN_MODULES = {
     "walls": (evaluate_walls, "on floor plans with true walls"),
     "vertices": (evaluate_vertices, "the vertex networks, on the shape dataset"),
-    "tracks": (evaluate_tracks, evaluate_vertices, "on sequences of frames with poses"),
+    "tracks": (evaluate_tracks, "on sequences of frames with poses"),
     "scan": (evaluate_scan, "the plain camera's scan, on frames with measured depth"),
 }
 

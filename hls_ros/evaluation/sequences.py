@@ -33,7 +33,8 @@ class Shot:
 
 
 def sequence_figures(folder: Path, perception: Perception) -> dict[str, dict[str, float]]:
-    shots, rows = read_sequence(folder, perception), {}
+    shots = read_sequence(folder, perception)
+    rows: dict[str, dict[str, float]] = {}
     is_street = any(shot.frame.boxes for shot in shots)
     sources = {"measured": ([shot.measured for shot in shots], 0.1)}
     if is_street:

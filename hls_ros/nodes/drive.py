@@ -20,9 +20,10 @@ from hls_ros.evaluation.episodes import DriveSettings, Episode, Glimpse
 from hls_ros.geometry.poses import from_message
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.nodes.client import PRIVATE_TOPICS, STARTUP, Client
+from hls_ros.nodes.executables import on_stop_signal
 from hls_ros.nodes.messages import from_markers, seconds, to_marker_array
 from hls_ros.nodes.processes import node_command, running, stay_on_this_machine
-from hls_ros.nodes.runtime import on_stop_signal, ros_context
+from hls_ros.nodes.runtime import ros_context
 from hls_ros.pictures import color_depth
 from hls_ros.sim.courses import course_among
 from hls_ros.sim.driving_town import write_town
@@ -50,6 +51,7 @@ class _Referee(Client):
 
     def play(self, episode: Episode, world: Path, filmed: bool) -> None:
         settings, self._episode = self._settings, episode
+        self._under_way = False
         self._odometry: dict[float, Odometry] = {}
         self._images: dict[float, Image] = {}
         topics = [("truth/odom", Odometry, self._on_truth), ("odom", Odometry, self._on_odometry)]
@@ -97,7 +99,9 @@ class _Referee(Client):
 
     def _on_odometry(self, odometry: Odometry) -> None:
         now, settings = seconds(odometry.header.stamp), self._settings
-        if now in self._odometry:  # nobody has answered the first moment yet
+        velocity = odometry.twist.twist
+        self._under_way |= abs(velocity.linear.x) + abs(velocity.angular.z) > 0.01
+        if not self._under_way:  # the navigator drops its goal when it sees time begin anew
             x, y = self._episode.course.goal
             goal = Pose(position=Point(x=x, y=y))
             self._goals.publish(PoseStamped(header=odometry.header, pose=goal))

@@ -44,7 +44,6 @@ class NavigatorNode(Node):
             self._give_up(Status(WARN, f"Refused the goal {position}"))
             return
         self._navigator, self._goal_frame = Navigator(position), goal.header.frame_id
-        self._markers_heard = self._now()
 
     def _on_odometry(self, odometry: Odometry) -> None:
         before, now = self._odometry, seconds(odometry.header.stamp)
@@ -53,11 +52,12 @@ class NavigatorNode(Node):
             self._give_up(Status(OK, "Waiting for a goal, since time went back"))
 
     def _on_markers(self, array: MarkerArray) -> None:
+        if array.markers:
+            self._markers_heard = self._now()
         if not (self._navigator and self._odometry and array.markers):
             return
         odometry, header = self._odometry, array.markers[0].header
         frame, timeout = odometry.header.frame_id, self._settings.current.timeout
-        self._markers_heard = self._now()
         if self._goal_frame not in ("", frame):
             self._give_up(Status(WARN, f"Refused a goal in {self._goal_frame}: give it in {frame}"))
         elif header.frame_id != frame:
@@ -85,7 +85,7 @@ class NavigatorNode(Node):
             self._status = Status(WARN, "Blocked") if decision.blocked else Status(OK, "Driving")
 
     def _watch(self) -> None:
-        silence = self._now() - min(self._odometry_heard, self._markers_heard)
+        silence = max(abs(self._now() - at) for at in (self._odometry_heard, self._markers_heard))
         if self._navigator and silence > self._settings.current.timeout:
             self._status = Status(WARN, "Stopped: no markers or no odometry arrive")
             self.halt()

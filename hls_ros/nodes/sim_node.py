@@ -24,7 +24,7 @@ from hls_ros.nodes.parameters import Parameters
 from hls_ros.nodes.runtime import run_node
 from hls_ros.nodes.topics import LATCHED, OVERRIDABLE, subscribe
 from hls_ros.settings import setting
-from hls_ros.sim.simulation import Motion, Simulation, SimulationSettings
+from hls_ros.sim.simulation import Moment, Motion, Simulation, SimulationSettings
 from hls_ros_interfaces.msg import CuboidArray
 
 ODOM, BASE, CAMERA = "odom", "base_footprint", "camera_optical_frame"
@@ -58,7 +58,8 @@ class SimNode(Node):
         }
         self._publish_what_is_fixed()
         self._velocity, self._commanded = (0.0, 0.0), -math.inf
-        self._advance()
+        self._moment: Moment = self._simulation.advance(0, 0)
+        self._publish(self._moment.motions)
         subscribe(self, TwistStamped if settings.stamped else Twist, "cmd_vel", self._on_command)
         period = _REPEAT if settings.lockstep else settings.frame_seconds
         tick = self._wait if settings.lockstep else self._advance
@@ -99,7 +100,7 @@ class SimNode(Node):
             self._advance()
 
     def _advance(self) -> None:
-        if self._commanded < 0 or self._moment.stamp / 1e9 - self._commanded > _COMMAND_LIFE:
+        if self._moment.stamp / 1e9 - self._commanded > _COMMAND_LIFE:
             self._velocity = 0.0, 0.0
         self._moment = self._simulation.advance(*self._velocity)
         self._publish(self._moment.motions)

@@ -31,7 +31,7 @@ class SimulationSettings(RobotSettings):
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    stamp: int  # simulated nanoseconds
+    stamp: int  # simulated nanoseconds since the robot was ready
     odometry: np.ndarray  # 4×4 from the wheels, counted from the start's pose in the world
     truth: np.ndarray
     speed: float  # m/s, from the wheels
@@ -52,7 +52,7 @@ class Moment:
 class Simulation(contextlib.ExitStack):
     def __init__(self, settings: SimulationSettings) -> None:
         super().__init__()
-        self._settings, self._now = settings, 0
+        self._settings, self._period = settings, round(settings.frame_seconds * 1e9)
         self.world = WorldFile(Path(settings.world) if settings.world else world_path("town.sdf"))
         x, y, yaw = self.world.start or roomiest_spot(self.world.boxes)
         start = (
@@ -69,6 +69,7 @@ class Simulation(contextlib.ExitStack):
             path.write_bytes(self.world.with_robot(settings, start))
             self._gazebo = self.enter_context(Gazebo(path))
             self._warm_up()
+            self._began = self._gazebo.now
         except BaseException:
             self.close()
             raise
@@ -77,8 +78,8 @@ class Simulation(contextlib.ExitStack):
         """Drive at this speed and rate of turn until the next frame."""
         gazebo, camera = self._gazebo, self._settings.camera
         gazebo.publish(robot.COMMANDS, "Twist", {"linear": {"x": speed}, "angular": {"z": turn}})
-        tick, before = round(robot.TICK * 1e9), self._now
-        end = self._run_frame()
+        tick, before = round(robot.TICK * 1e9), gazebo.now
+        end = gazebo.run_for(self._period)
         motions = [self._motion(stamp) for stamp in range(before + tick, end + 1, tick)]
 
         def pixels(topic: str, kind: type, *channels: int) -> np.ndarray | None:
@@ -89,20 +90,13 @@ class Simulation(contextlib.ExitStack):
 
         return Moment(motions, pixels(robot.IMAGE, np.uint8, 3), pixels(robot.DEPTH, np.float32))
 
-    def _run_frame(self) -> int:
-        """To a time and not by steps, since a server that is still loading can lose steps."""
-        self._now += round(self._settings.frame_seconds * 1e9)
-        until = dict(zip(("sec", "nsec"), divmod(self._now, 10**9), strict=True))
-        self._gazebo.request("control", "WorldControl", {"run_to_sim_time": until})
-        return self._now
-
     def _warm_up(self) -> None:
         """Subscriptions and the renderer take a while to begin."""
         for topic, kind in self._topics.items():
             self._gazebo.subscribe(topic, kind)
         silent = set(self._topics)
         for _ in range(_MOST_WARM_UP_FRAMES):
-            end = self._run_frame()
+            end = self._gazebo.run_for(self._period)
             if not (silent := {t for t in silent if not self._gazebo.poll(t, end, 0.5)}):
                 return
         raise GazeboError(f"Gazebo sent nothing on {', '.join(silent)}")
@@ -111,7 +105,7 @@ class Simulation(contextlib.ExitStack):
         wheels, truth = (self._gazebo.receive(t, stamp) for t in (robot.WHEELS, robot.TRUTH))
         twist, odometry = wheels["twist"], self._world_from_start @ _pose(wheels)
         speed, turn = twist["linear"]["x"], twist["angular"]["z"]
-        return Motion(stamp_of(wheels), odometry, _pose(truth), speed, turn)
+        return Motion(stamp_of(wheels) - self._began, odometry, _pose(truth), speed, turn)
 
 
 def _pose(odometry: Fields) -> np.ndarray:
