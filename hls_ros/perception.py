@@ -156,10 +156,10 @@ class Perception:
         camera = camera.fitted_to(image.shape[1], image.shape[0])
         image, camera = rectify_image(image, camera), rectified(camera)
         legibility = Legibility.of(image)
-        if legibility.is_blind:
+        estimate = None if legibility.is_blind else self.model.estimate(image, camera, mount)
+        if estimate is None or np.isnan(estimate.depth).all():
             estimate = DepthEstimate(np.full((1, 1), np.nan, np.float32), camera.resized(1, 1))
-        else:
-            estimate = stand_on_ground(self.model.estimate(image, camera, mount), image, mount)
+        estimate = stand_on_ground(estimate, image, mount)
         return Result(estimate, camera, mount, self.settings, image, legibility)
 
     def from_depth(

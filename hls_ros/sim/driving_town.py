@@ -5,6 +5,7 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import SubElement
 
@@ -58,10 +59,10 @@ def lay_out(seed: int) -> tuple[Scene, Course]:
     return Scene(boxes), Course((0.0, 0.0, 0.0), (float(goal[0]), float(goal[1])))
 
 
-def write_town(folder: Path, seed: int) -> tuple[Path, Course]:
+def write_town(folder: Path, seed: int, extras: Sequence[Box] = ()) -> tuple[Path, Course]:
     """town.sdf, with the robot at the start, and its textures."""
     scene, course = lay_out(seed)
-    world = World(scene, "town")
+    world = World(Scene([*scene.boxes, *extras]), "town")
     sky = SubElement(world.element, "scene")
     add(sky, ambient=(0.75, 0.75, 0.75, 1), background=(0.6, 0.75, 0.95, 1))
     add_robot(world.element, RobotSettings(), course.start)

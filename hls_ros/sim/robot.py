@@ -122,7 +122,8 @@ def _add_wheel(model: Element, side: str, y: float) -> None:
 
 def _add_cameras(body: Element, settings: RobotSettings) -> None:
     pose = (RADIUS, 0, settings.camera_height, 0, math.radians(settings.camera_pitch), 0)
-    rate = 1.0000001 / settings.frame_seconds  # a hair late would be a whole step late
+    # Gazebo rounds the period down to milliseconds, yet is a step late if it is 1 ns too long.
+    rate = repr(1 / (settings.frame_seconds + 1e-11))
     for kind, topic in (("camera", IMAGE), ("depth_camera", DEPTH)):
         sensor = SubElement(body, "sensor", name=kind, type=kind)
         add(sensor, pose=pose, update_rate=rate, topic=topic)

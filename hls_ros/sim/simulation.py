@@ -85,7 +85,7 @@ class Simulation(contextlib.ExitStack):
         def pixels(topic: str, kind: type, *channels: int) -> np.ndarray | None:
             if topic not in self._topics:
                 return None
-            data = gazebo.receive(topic, (before + end) // 2)["data"]
+            data = gazebo.receive(topic, end)["data"]
             return np.frombuffer(data, kind).reshape(camera.height, camera.width, *channels)
 
         return Moment(motions, pixels(robot.IMAGE, np.uint8, 3), pixels(robot.DEPTH, np.float32))

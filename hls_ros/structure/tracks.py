@@ -56,6 +56,7 @@ class _View:
             points = sight.points.reshape(-1, 3)[cells].astype(float)
             nearest, offsets = marks.nearest_box(points, marks.pack(cuboids))
             near = np.linalg.norm(offsets, axis=1) < sight.deviation(points[:, 2])
+            near &= points[:, 2] < 2 * sight.trusted_range  # further out they are mostly false
             self.owners[cells[near]], self.points[cells] = nearest[near], points - offsets
         self.sizes = np.bincount(self.owners + 1, minlength=len(cuboids) + 1)[1:]
         self._block_sides = np.ceil(np.sqrt(np.maximum(self.sizes, 1) / _SAMPLES)).astype(np.intp)
@@ -255,4 +256,4 @@ def _improved(old: np.ndarray, depth: np.ndarray, cells: np.ndarray, view: _View
 
 def _share_in(landmarks: np.ndarray, box: np.ndarray) -> float:
     offsets = marks.nearest_box(landmarks[:, POSITION].copy(), box[None])[1]
-    return float(((offsets**2).sum(axis=1) < landmarks[:, DEVIATION] ** 2).mean())
+    return float((np.linalg.norm(offsets, axis=1) < landmarks[:, DEVIATION]).mean())
