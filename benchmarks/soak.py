@@ -1,12 +1,12 @@
 """A node's memory over a long stream, with a driving robot and every output subscribed to."""
 
 import argparse
+import importlib
 import itertools
 import time
 
 import psutil
 from nav_msgs.msg import Odometry
-from rosidl_runtime_py.utilities import get_message
 from timing import SMALL, frames
 
 from hls_ros.cli.tables import print_table
@@ -34,12 +34,14 @@ def drive(client: Client, source: str, rate: float) -> "itertools.count[int]":
         odometry.pose.pose.position.x = number // 10 * 40.0
         poses.publish(odometry)
 
-    name = ("perception_node", client.get_namespace())
+    node = ("perception_node", client.get_namespace())
     client.wait(lambda: client.count_subscribers("image"), "the node")
-    for topic, (kind,) in client.get_publisher_names_and_types_by_node(*name):
+    for topic, (kind,) in client.get_publisher_names_and_types_by_node(*node):
         if "/hls/" in topic:
             count = (lambda _: next(results)) if topic.endswith("cuboids") else lambda _: None
-            client.create_subscription(get_message(kind), topic, count, 1, raw=True)
+            package, _, name = kind.split("/")
+            message = getattr(importlib.import_module(f"{package}.msg"), name)
+            client.create_subscription(message, topic, count, 1, raw=True)
     client.create_timer(1 / rate, send)
     return results
 

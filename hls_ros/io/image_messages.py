@@ -61,6 +61,9 @@ def decode_image(message: Any, max_pixels: int = MAX_PIXELS) -> np.ndarray:
     encoding, rows = _ALIASES.get(message.encoding, message.encoding), message.height
     named = re.fullmatch(r"(\D+)(8|16)", encoding)
     conversion: int | None
+    # OpenCV 4.6 would read past the end of such a row.
+    if encoding in _PACKED and message.width % 2:
+        raise HlsError(f"{encoding} cannot have the odd size {message.width}×{rows}")
     if encoding in _PACKED:
         pixels, conversion = _samples(message, "u1", 2, rows, max_pixels), _PACKED[encoding]
     elif encoding in _PLANAR:
