@@ -19,6 +19,7 @@ _TRUSTED_HEIGHTS = (
 )
 _NEAREST = 0.02  # metres
 _STEEPEST = 1.08  # ratio of neighbouring depths on one surface
+_PAST_GROUND = 1.2
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -94,7 +95,9 @@ class Sight:
 
     @cached_property
     def _free_depth(self) -> np.ndarray:
-        free = np.where(self.standing, self.depth, np.float32(1e9))
+        # What lies on the ground must go too, so the ground counts as further than it is.
+        beyond = _PAST_GROUND * self.depth if self.measured else np.float32(1e9)
+        free = np.where(self.standing, self.depth, beyond)
         # A sensor's "beyond range" may begin anywhere: it proves only what it reached elsewhere.
         if self.measured:
             free[np.isinf(self.depth)] = self.depth.max(where=np.isfinite(self.depth), initial=0)
