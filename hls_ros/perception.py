@@ -1,12 +1,14 @@
 """The library's front door: an image or a depth image in; depth, orientations and cuboids out."""
 
 from functools import cached_property
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from hls_ros.depth.estimate import DepthEstimate, DepthModel
 from hls_ros.depth.footing import stand_on_ground
+from hls_ros.depth.loading import load_model
 from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.geometry.cuboid import Cuboid
@@ -21,6 +23,7 @@ from hls_ros.structure.extraction import Analysis, analyse_depth, extract_cuboid
 from hls_ros.structure.obstacles import Scan, make_scan, obstacle_cells
 from hls_ros.structure.pixels import assign_pixels, enlarge_depth, plausible
 from hls_ros.structure.sight import Sight
+from hls_ros.structure.vertices import BUNDLED, VertexNetworks
 
 _NO_MOUNT = Mount()
 _LEAST_MEASURED = 0.005  # share of a depth image; a covered sensor still gives a few stray values
@@ -40,9 +43,11 @@ class Result:
         settings: PerceptionSettings,
         image: np.ndarray | None = None,
         legibility: Legibility | None = None,
+        networks: VertexNetworks | None = None,
     ) -> None:
         self.camera, self.image, self._legibility = camera, image, legibility
         self._estimate, self._mount, self._settings = estimate, mount, settings
+        self._networks = networks if settings.hidden_sides else None
 
     @cached_property
     def is_blind(self) -> bool:
@@ -57,7 +62,7 @@ class Result:
     @cached_property
     def cuboids(self) -> list[Cuboid]:
         """In the optical frame, most important first."""
-        return self.seen_cuboids
+        return extract_cuboids(self._boxes, self.ground, self._networks)
 
     @cached_property
     def seen_cuboids(self) -> list[Cuboid]:
@@ -133,9 +138,11 @@ class Perception:
 
     @cached_property
     def model(self) -> DepthModel:
-        from hls_ros.depth.loading import load_model  # a depth camera needs no ONNX Runtime
-
         return load_model(self.settings)
+
+    @cached_property
+    def vertex_networks(self) -> VertexNetworks:
+        return VertexNetworks(Path(self.settings.vertex_models or BUNDLED).expanduser())
 
     def warm_up(self, measured: bool) -> Result:
         """Load and compile everything now, so that the first real image does not wait for it."""
@@ -160,7 +167,9 @@ class Perception:
         if estimate is None or np.isnan(estimate.depth).all():
             estimate = DepthEstimate(np.full((1, 1), np.nan, np.float32), camera.resized(1, 1))
         estimate = stand_on_ground(estimate, image, mount)
-        return Result(estimate, camera, mount, self.settings, image, legibility)
+        return Result(
+            estimate, camera, mount, self.settings, image, legibility, self.vertex_networks
+        )
 
     def from_depth(
         self,
@@ -178,4 +187,6 @@ class Perception:
         depth = plausible(np.require(depth, np.float32, ("C", "W")))
         estimate = DepthEstimate(rectify_depth(depth, camera), rectified(camera), measured=True)
         image = None if image is None else rectify_image(image, camera)
-        return Result(estimate, estimate.camera, mount, self.settings, image)
+        return Result(
+            estimate, estimate.camera, mount, self.settings, image, None, self.vertex_networks
+        )

@@ -130,7 +130,7 @@ def test_a_video(tmp_path):
 
 def test_exif_gives_the_focal_length(tmp_path):
     exif = Image.Exif()
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 36
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.FocalLengthIn35mmFilm: 36}
     Image.new("RGB", (300, 200)).save(tmp_path / "photo.jpg", exif=exif)
     camera, _, _ = CameraFinder(CameraSettings(), None).find(tmp_path / "photo.jpg", 300, 200)
     assert camera.fx == pytest.approx(300)  # a 36 mm lens on film 36 mm wide

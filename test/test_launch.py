@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import subprocess
 
 import pytest
 from scenes import CAMERA, depth_of
@@ -12,7 +13,7 @@ from nav_msgs.msg import Odometry
 
 from hls_ros.nodes.client import CameraFeed, Client
 from hls_ros.nodes.messages import to_image
-from hls_ros.nodes.processes import running
+from hls_ros.nodes.processes import running, unique_namespace
 from hls_ros_interfaces.msg import CuboidArray
 
 
@@ -54,3 +55,10 @@ def test_one_launch_file_drives_the_robot_to_a_goal(ros, gazebo):
         finally:
             client.process.send_signal(signal.SIGINT)
         assert client.process.wait(30) == 0
+
+
+def test_the_dataset_launch_file_generates_and_ends(ros, gazebo, tmp_path):
+    command = [shutil.which("ros2"), "launch", "--noninteractive", "hls_ros", "dataset.launch.py"]
+    arguments = [f"namespace:={unique_namespace()}", f"out:={tmp_path}", "count:=8", "workers:=1"]
+    subprocess.run([*command, *arguments], check=True, timeout=300)
+    assert len(list(tmp_path.glob("train/*/*.jpg"))) == 8

@@ -1,11 +1,11 @@
 """`hls dataset`."""
 
 import argparse
-import signal
 from contextlib import closing
 from pathlib import Path
 
 from hls_ros.cli.options import add_settings, read_settings
+from hls_ros.nodes.executables import unwind_on_stop_signal
 from hls_ros.sim.dataset.settings import DatasetSettings
 
 
@@ -19,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from hls_ros.sim.dataset.generation import generate
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the manifest is saved
+    unwind_on_stop_signal()  # so that the manifest is saved
     with closing(generate(arguments.out, read_settings(arguments, DatasetSettings))) as steps:
         progress = next(steps)
         print(f"{arguments.out}: {progress}", flush=True)

@@ -51,8 +51,9 @@ class _Extraction:
         self.settings = read_settings(arguments, ExtractSettings)
         self._cameras = CameraFinder(read_settings(arguments, CameraSettings), arguments.camera)
         self._perception = Perception(read_settings(arguments, PerceptionSettings))
+        _ = self._perception.vertex_networks  # a bad model is one error, not one per image
         if not self.settings.measured_depth:
-            _ = self._perception.model  # a bad model is one error, not one per image
+            _ = self._perception.model
 
     def results(self, path: Path, name: str) -> Iterator[tuple[str, Result]]:
         if not path.exists():

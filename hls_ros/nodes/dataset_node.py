@@ -51,7 +51,7 @@ class DatasetNode(Node):
         )
         Diagnostics(self, lambda: self._status)
         if self._settings.current.autostart:
-            self._own_client = ActionClient(self, GenerateDataset, ACTION)
+            self._own_client: Any = ActionClient(self, GenerateDataset, ACTION)
             self._starter = self.create_timer(0.1, self._start)
 
     def destroy_node(self) -> None:

@@ -10,7 +10,7 @@ from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.io.images import encode_image
 from hls_ros.nodes.client import CameraFeed, started
-from hls_ros.nodes.executables import on_stop_signal
+from hls_ros.nodes.executables import unwind_on_stop_signal
 from hls_ros.nodes.messages import to_image
 from hls_ros.nodes.processes import stay_on_this_machine
 from hls_ros.nodes.runtime import ros_context
@@ -52,13 +52,9 @@ def _perception(out: Path) -> None:
     print("Saved", *pictures, flush=True)
 
 
-def _interrupt() -> None:
-    raise KeyboardInterrupt  # unwinds, which stops the nodes
-
-
 def run_demo(out: Path) -> None:
     stay_on_this_machine()
-    on_stop_signal(_interrupt)
+    unwind_on_stop_signal()
     with ros_context([]):
         _perception(out)
         run_wall_demo(out)

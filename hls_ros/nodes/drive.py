@@ -20,7 +20,7 @@ from hls_ros.evaluation.episodes import DriveSettings, Episode, Glimpse
 from hls_ros.geometry.poses import from_message
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.nodes.client import PRIVATE_TOPICS, STARTUP, Client
-from hls_ros.nodes.executables import on_stop_signal
+from hls_ros.nodes.executables import unwind_on_stop_signal
 from hls_ros.nodes.messages import from_markers, seconds, to_marker_array
 from hls_ros.nodes.processes import node_command, running, stay_on_this_machine
 from hls_ros.nodes.runtime import ros_context
@@ -138,14 +138,10 @@ def _episodes(settings: DriveSettings, folder: Path) -> Iterator[tuple[Episode, 
         yield Episode(seed, course, world.boxes, settings.time_limit), path.absolute()
 
 
-def _interrupt() -> None:
-    raise KeyboardInterrupt  # unwinds, which stops the nodes
-
-
 def drive(settings: DriveSettings, log: IO[bytes]) -> Iterator[Episode]:
     """Each episode as it ends; the first has glimpses. The nodes write to `log`."""
     stay_on_this_machine()
-    on_stop_signal(_interrupt)
+    unwind_on_stop_signal()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(ros_context([]))

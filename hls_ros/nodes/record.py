@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import rclpy
 from rclpy.node import Node
-from rclpy.time import Time
 
 from hls_ros.errors import HlsError
 from hls_ros.io.frames import Frame, write_frame
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.io.recording import RecordSettings, check_registered, next_frame_number
 from hls_ros.nodes.executables import on_stop_signal
+from hls_ros.nodes.messages import seconds
 from hls_ros.nodes.runtime import ros_context
 from hls_ros.nodes.topics import CameraInfoInput, info_topic, subscribe_images
 
@@ -23,7 +23,7 @@ _QUEUE = 30  # messages of each topic that wait for a partner
 
 
 def _seconds(message: Any) -> float:
-    return float(Time.from_msg(message.header.stamp).nanoseconds / 1e9)
+    return seconds(message.header.stamp)
 
 
 class _Recorder(Node):

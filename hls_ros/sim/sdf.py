@@ -34,11 +34,10 @@ class World:
         add(sun, cast_shadows="true", diffuse=(0.9, 0.9, 0.9, 1), direction=(-0.3, 0.2, -0.9))
         self._add_ground(scene.boxes)
         if standing := [box for box in scene.boxes if not box.material.ground]:
-            link = self._static_link("structure")
+            link = _static_link(self.element, "structure")
             for number, box in enumerate(standing):
                 for part in self._parts(link, f"{box.label or 'box'}_{number}", box.material):
-                    add(part, pose=(*box.center, 0, 0, box.yaw))
-                    add_geometry(part, "box", size=box.size)
+                    _add_box(part, box)
 
     def files(self) -> dict[str, bytes]:
         """NAME.sdf and what it loads, by relative path."""
@@ -47,7 +46,7 @@ class World:
     def _add_ground(self, boxes: list[Box]) -> None:
         reach = max((abs(v) + max(box.size) for box in boxes for v in box.center), default=0) + 10
         material = next((box.material for box in boxes if box.material.ground), _PLAIN_GROUND)
-        for part in self._parts(self._static_link("ground"), "ground", material):
+        for part in self._parts(_static_link(self.element, "ground"), "ground", material):
             if part.tag == "visual" and material.tile:  # only a mesh can repeat its texture
                 path = f"{self._name}/ground.obj"
                 self._files[path] = _square_mesh(reach, material.tile)
@@ -55,16 +54,10 @@ class World:
             else:
                 add_geometry(part, "plane", normal=(0, 0, 1), size=(2 * reach,) * 2)
 
-    def _static_link(self, name: str) -> Element:
-        model = SubElement(self.element, "model", name=name)
-        add(model, static="true")
-        return SubElement(model, "link", name="link")
-
     def _parts(self, link: Element, name: str, material: Material) -> list[Element]:
         """A collision and a visual, still without geometry."""
         parts = [SubElement(link, tag, name=f"{name}_{tag}") for tag in ("collision", "visual")]
-        surface, colour = SubElement(parts[1], "material"), (*material.color, 1)
-        add(surface, ambient=colour, diffuse=colour)
+        surface = _add_colour(parts[1], material)
         if (texture := material.texture) is not None:
             path = self._textures.setdefault(id(texture), f"{self._name}/{len(self._textures)}.jpg")
             self._files[path] = encode_image(texture[: SIDE**2].reshape(SIDE, SIDE, 3), ".jpg")
@@ -77,6 +70,15 @@ def world_sdf(scene: Scene, name: str) -> bytes:
     """The one file of a scene without textures."""
     (content,) = World(scene, name).files().values()
     return content
+
+
+def model_sdf(box: Box, name: str) -> str:
+    """One plain box that is only to be seen, for a running world."""
+    root = Element("sdf", version="1.9")
+    visual = SubElement(_static_link(root, name), "visual", name="visual")
+    _add_box(visual, box)
+    _add_colour(visual, box.material)
+    return ElementTree.tostring(root, "unicode")
 
 
 def encode_sdf(root: Element) -> bytes:
@@ -94,6 +96,22 @@ def add(parent: Element, /, **children: str | float | tuple[float, ...]) -> Elem
 
 def add_geometry(part: Element, shape: str, **children: str | float | tuple[float, ...]) -> None:
     add(SubElement(SubElement(part, "geometry"), shape), **children)
+
+
+def _static_link(parent: Element, name: str) -> Element:
+    model = SubElement(parent, "model", name=name)
+    add(model, static="true")
+    return SubElement(model, "link", name="link")
+
+
+def _add_box(part: Element, box: Box) -> None:
+    add(part, pose=(*box.center, 0, 0, box.yaw))
+    add_geometry(part, "box", size=box.size)
+
+
+def _add_colour(visual: Element, material: Material) -> Element:
+    colour = (*material.color, 1)
+    return add(SubElement(visual, "material"), ambient=colour, diffuse=colour)
 
 
 def _square_mesh(reach: float, tile: float) -> bytes:

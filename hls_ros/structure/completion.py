@@ -5,7 +5,6 @@ A box grows only into space that the camera cannot see, and never moves a face t
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from hls_ros.geometry.cuboid import SHAPES, Cuboid, yaw_rotation
 from hls_ros.structure.boxes import BOTTOM, TOP, YAW, crossing
 from hls_ros.structure.cuboids import LARGEST_FEW, Fit, SeenBoxes, to_cuboid
 from hls_ros.structure.portrait import Cutout
-
-if TYPE_CHECKING:
-    from hls_ros.structure.vertices import VertexNetworks
+from hls_ros.structure.vertices import VertexNetworks
 
 _LONGEST = 2.8  # the greatest ratio of two edges among the shapes, with their spread
 _WORST_SHAPE = 0.1  # squared log error of the proportions, beyond which a structure is no shape
@@ -72,7 +69,7 @@ def _complete(
     box: np.ndarray,
     cutout: Cutout,
     sight: tuple[np.ndarray, np.ndarray],
-    networks: "VertexNetworks",
+    networks: VertexNetworks,
     exact: bool,
 ) -> np.ndarray:
     """`sight` holds rays and their 1 / depth. An `exact` box lies wholly inside the true one."""
@@ -99,7 +96,7 @@ def _complete(
     return whole
 
 
-def whole_cuboids(seen: SeenBoxes, networks: "VertexNetworks | None") -> list[Cuboid]:
+def whole_cuboids(seen: SeenBoxes, networks: VertexNetworks | None) -> list[Cuboid]:
     """In the level frame. The largest few get their hidden sides, if there are `networks`."""
     view, cuboids = seen.view, [to_cuboid(fit.box, fit.confidence) for fit in seen.fits]
     if not (networks and cuboids):

@@ -81,7 +81,7 @@ def fit_boxes(structures: Structures, pixels: Pixels | None, most: int) -> SeenB
     tries = LARGEST_FEW if pixels else 0
     for k in ranked:
         members = structures.members(k)
-        new = np.count_nonzero(unexplained.ravel()[members] == 0)
+        new = int(np.count_nonzero(unexplained.ravel()[members] == 0))
         if new < max(1 if tries else smallest, _LEAST_NEW * sizes[k]):
             continue
         yaw = heading(structures.bearings[k])

@@ -1,7 +1,6 @@
 """The paper's chain from a depth image to cuboids."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +17,7 @@ from hls_ros.structure.patches import Patches, analyse_patches, fit_ground, pred
 from hls_ros.structure.refine import Surfaces, close_sky_holes, refine
 from hls_ros.structure.regions import find_regions, region_graph
 from hls_ros.structure.sharpening import Pixels
-
-if TYPE_CHECKING:
-    from hls_ros.structure.vertices import VertexNetworks
+from hls_ros.structure.vertices import VertexNetworks
 
 _UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
@@ -81,7 +78,7 @@ def find_boxes(analysis: Analysis, max_range: float, max_cuboids: int) -> SeenBo
 
 
 def extract_cuboids(
-    seen: SeenBoxes, ground: Ground, networks: "VertexNetworks | None" = None
+    seen: SeenBoxes, ground: Ground, networks: VertexNetworks | None = None
 ) -> list[Cuboid]:
     """Gravity-aligned cuboids in the optical frame, most important first."""
     to_optical = level_from_camera(ground.up).T

@@ -77,13 +77,13 @@ def _warp(inverse: np.ndarray, to_source: np.ndarray, gain: float, offset: float
             ys[column] = (m[1, 0] * at + y0) * per_z + np.float32(0.5)
             gains[column] = np.float32(gain) * per_z
         for column in range(COLUMNS):
-            value = np.float32(_UNKNOWN)
+            value = _UNKNOWN
             if 0 <= xs[column] < columns and 0 <= ys[column] < rows:
                 w = inverse[np.uint32(ys[column]), np.uint32(xs[column])]
                 if w > 0:
-                    value = min(max(gains[column] / w + np.float32(offset), 0.2), 3.0)
+                    value = min(max(float(gains[column] / w + np.float32(offset)), 0.2), 3.0)
                 elif w == 0:
-                    value = np.float32(0)
+                    value = 0.0
             picture[row, column] = value
     return picture
 

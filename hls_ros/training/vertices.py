@@ -64,9 +64,9 @@ def fit_network(boxes: Sequence[StoredBox], steps: int, checkpoint: Path | None)
 
     def step_losses(rng: np.random.Generator, device: torch.device) -> Iterator[dict[str, Tensor]]:
         contexts: list[np.ndarray] = []
-        targets = []
+        targets: list[np.ndarray] = []
         while len(targets) < BATCH:
-            cutout, box = training_view(boxes[rng.integers(len(boxes))], rng)
+            cutout, box = training_view(boxes[int(rng.integers(len(boxes)))], rng)
             if portrait := portray(cutout):
                 depths[len(targets)] = portrait.depth
                 contexts.append(portrait.context)

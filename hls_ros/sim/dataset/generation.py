@@ -23,7 +23,7 @@ from hls_ros.sim.gazebo.installation import find_gazebo
 _BATCH = 16
 _MOST_SERVERS = 8
 _SAVE_EVERY = 60  # seconds between updates of the manifest
-_BYTES_PER_PIXEL = {"jpg": 0.095, "png": 0.3}  # of a whole sample; a little above the mean
+_BYTES_PER_PIXEL = {"jpg": 0.095, "png": 0.12}  # of a whole sample; a little above the mean
 _BLOCKS = 8192  # bytes by which a sample's three files are rounded up on disk
 
 

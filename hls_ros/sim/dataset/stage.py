@@ -14,25 +14,13 @@ from hls_ros.sim.dataset.samples import Sample
 from hls_ros.sim.dataset.settings import Recipe
 from hls_ros.sim.gazebo.installation import world_path
 from hls_ros.sim.gazebo.server import Fields, Gazebo, GazeboError
-from hls_ros.sim.scene import Box, Triple
+from hls_ros.sim.scene import Triple
+from hls_ros.sim.sdf import model_sdf
 
 IMAGE, DEPTH = "/camera/image", "/camera/depth_image"
 _DISCARDED = 3  # the first frames may be blank
 _WAKING_STEPS = 120
 _EXPOSURES = 3
-
-
-def _model_sdf(box: Box, name: str) -> str:
-    size, pose, colour = (
-        " ".join(f"{v:.8g}" for v in values)
-        for values in (box.size, (*box.center, 0, 0, box.yaw), (*box.material.color, 1))
-    )
-    return (
-        f'<sdf version="1.9"><model name="{name}"><static>true</static><link name="link">'
-        f'<visual name="visual"><pose>{pose}</pose><geometry><box><size>{size}</size></box>'
-        f"</geometry><material><ambient>{colour}</ambient><diffuse>{colour}</diffuse></material>"
-        "</visual></link></model></sdf>"
-    )
 
 
 def _rgba(colour: Triple) -> Fields:
@@ -104,7 +92,7 @@ class Stage:
         if self.shown:
             request("remove", "Entity", {"name": f"box_{self.shown}", "type": "MODEL"})
         self.shown += 1
-        request("create", "EntityFactory", {"sdf": _model_sdf(sample.box, f"box_{self.shown}")})
+        request("create", "EntityFactory", {"sdf": model_sdf(sample.box, f"box_{self.shown}")})
         # Gazebo's camera looks along +x: pitch it, then give it a quarter turn.
         half = math.radians(sample.camera_pitch) / 2
         cos, sin = math.cos(half) / math.sqrt(2), math.sin(half) / math.sqrt(2)

@@ -32,7 +32,7 @@ def build(kind: str, fields: dict[str, Any]) -> Any:
 
 def plain(message: Any) -> dict[str, Any]:
     """Fields by name. Unlike protobuf's JSON, bytes stay bytes and zeros are present."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for field in message.DESCRIPTOR.fields:
         value = getattr(message, field.name)
         convert = plain if field.message_type else lambda same: same
