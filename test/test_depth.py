@@ -71,4 +71,4 @@ def test_bundled_weights_are_the_listed_ones_and_small():
     listed = {BUNDLED.parent / name: digest for digest, name in map(str.split, lines)}
     assert listed == {path: hashlib.sha256(path.read_bytes()).hexdigest() for path in listed}
     assert BUNDLED in listed
-    assert sum(path.stat().st_size for path in BUNDLED.parent.iterdir()) <= 35e6
+    assert sum(path.stat().st_size for path in BUNDLED.parent.rglob("*")) <= 35e6
