@@ -14,7 +14,7 @@ from hls_ros.geometry.camera import Camera
 CELLS = 19_200
 _SAME_SURFACE = 0.06  # relative depth within which a cell's pixels are averaged
 _BORROW_REACH = 2
-_SAMPLES = 3  # along a large cell, at the least
+_SAMPLES = 3  # along a large cell of dense depth, at the least
 
 
 def cell_size(camera: Camera) -> int:
@@ -31,9 +31,9 @@ def _average(depth: np.ndarray, xs: np.ndarray, ys: np.ndarray, size: int) -> np
             left, right = column * size, min(column * size + size, width)
             my, mx = (top + bottom) // 2, (left + right) // 2
             anchor = depth[my, mx]
-            step = max(size // _SAMPLES, 1)
+            is_dense = anchor > 0 and depth[top, left] > 0 and depth[bottom - 1, right - 1] > 0
+            step = max(size // _SAMPLES, 1) if is_dense else 1
             if not anchor > 0:  # sparse depth: the nearest return hides those behind it
-                step = 1
                 for y in range(top, bottom):
                     for x in range(left, right):
                         if depth[y, x] > 0 and not depth[y, x] >= anchor > 0:
