@@ -36,6 +36,8 @@ def test_iou_against_sampling(seed):
         (np.abs((points - c.center) @ c.rotation) < c.size / 2).all(axis=1) for c in (a, b)
     )
     assert a.iou(b) == pytest.approx((in_a & in_b).sum() / (in_a | in_b).sum(), abs=0.04)
+    nearly = Cuboid(a.center + rng.normal(0, 1e-4, 3), a.size, a.rotation @ yaw_rotation(1e-5))
+    assert a.iou(nearly) == pytest.approx(1, abs=0.002)
 
 
 def test_rectifying_moves_a_dot_to_its_pinhole_pixel():

@@ -31,6 +31,23 @@ def nearest_shape(size: np.ndarray) -> str:
     return list(SHAPES)[int(ratios.var(axis=1).argmin())]
 
 
+def _area_within(polygon: np.ndarray, reach: np.ndarray) -> float:
+    """Of a convex polygon, inside ±reach. OpenCV's intersection fails where edges coincide."""
+    corners = list(polygon)
+    for axis, sign in itertools.product((0, 1), (-1, 1)):
+        edges, corners = itertools.pairwise(corners + corners[:1]), []
+        for a, b in edges:
+            past_a, past_b = sign * a[axis] - reach[axis], sign * b[axis] - reach[axis]
+            if past_a <= 0:
+                corners.append(a)
+            if past_a * past_b < 0:
+                corners.append(a + (b - a) * past_a / (past_a - past_b))
+    return (
+        abs(sum(a[0] * b[1] - a[1] * b[0] for a, b in itertools.pairwise(corners + corners[:1])))
+        / 2
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Cuboid:
     center: np.ndarray  # (3,) metres
@@ -97,10 +114,9 @@ class Cuboid:
         """Volume intersection over union, with `other` stood upright along this box's up."""
         centre = self.local(other.center)
         axis = other.rotation[:, 0] @ self.rotation
-        yaw = math.degrees(math.atan2(axis[1], axis[0]))
-        own = cv2.boxPoints(((0, 0), self.size[:2].tolist(), 0))
-        theirs = cv2.boxPoints((centre[:2].tolist(), other.size[:2].tolist(), yaw))
+        upright = Cuboid(centre, other.size, yaw_rotation(math.atan2(axis[1], axis[0])))
+        area = _area_within(upright.vertices()[[0, 2, 6, 4], :2], self.size[:2] / 2)
         top = min(self.size[2] / 2, centre[2] + other.size[2] / 2)
         bottom = max(-self.size[2] / 2, centre[2] - other.size[2] / 2)
-        shared = max(cv2.intersectConvexConvex(own, theirs)[0], 0) * max(top - bottom, 0)
+        shared = area * max(top - bottom, 0)
         return float(shared / (self.size.prod() + other.size.prod() - shared))
