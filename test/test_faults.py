@@ -103,7 +103,7 @@ def test_two_robots_keep_apart_and_one_runs_on_a_simulated_clock():
     ):
         heard = [robot.listen("hls/cuboids", CuboidArray) for robot in (first, second)]
         feeds = [CameraFeed(robot, CAMERA) for robot in (first, second)]
-        clock = second.create_publisher(Clock, "/clock", 1)
+        clock = second.create_publisher(Clock, "clock", 1)  # `started` keeps it private
         for _ in range(2):  # before the clock has started, and with one far from the stamps
             for feed, arrays, distance in zip(feeds, heard, (7, 12), strict=True):
                 (box,) = answer(feed, arrays, box_at(distance))

@@ -172,7 +172,7 @@ def test_training_learns_resumes_and_is_evaluated(dataset, tmp_path, capsys):
     from hls_ros.structure.vertices import VertexNetworks
 
     out = tmp_path / "networks"
-    command = ["train", "vertices", str(dataset), f"--out={out}", "--steps=16"]
+    command = ["train", "vertices", str(dataset), f"--out={out}", "--steps=50"]
     assert main(command) == 0
     first = (out / "cube.onnx").read_bytes()
     (out / "cube.onnx").unlink()
@@ -181,7 +181,11 @@ def test_training_learns_resumes_and_is_evaluated(dataset, tmp_path, capsys):
     assert main([*command, "--samples=5"]) == 1
     assert "another run" in capsys.readouterr().err
     (table,) = evaluate_networks(dataset, [VertexNetworks(out)], None)
-    assert np.mean([row["average rms"] for row in table.values()]) < 1.5
+    # An untrained network gives a box of no size, whose error is at least the vertices' spread.
+    boxes = [read_frame(path).boxes[0].cuboid for path in list_samples(dataset, "test")]
+    spread = np.sqrt(np.mean([box.vertices().var(axis=0) for box in boxes]))
+    error = np.mean([row["average rms"] for row in table.values()])
+    assert error < 0.5 * spread
     plot = tmp_path / "curve.png"
     assert main(["evaluate", "vertices", str(dataset), str(out), f"--plot={plot}"]) == 0
     assert "Whole chain, two faces or more" in capsys.readouterr().out
