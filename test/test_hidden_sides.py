@@ -46,7 +46,8 @@ def test_exact_depth_gives_the_vertices_within_centimetres(seed):
     rng = np.random.default_rng(seed)
     size = np.multiply(SHAPES[list(SHAPES)[seed % 4]], rng.uniform(1, 3))
     box = (rng.uniform(-3, 3), rng.uniform(15, 33), rng.uniform(0.4, 1.1), *size)
-    (found,) = perception.from_depth(depth_of([box], pitch=4), CAMERA).cuboids
+    camera = Camera.from_fov(70, 1920, 1080) if seed == 4 else CAMERA
+    (found,) = perception.from_depth(depth_of([box], pitch=4, camera=camera), camera).cuboids
     assert rms(found.vertices(), standing(*box).transformed(camera_from_world(4)).vertices()) < 0.04
 
 

@@ -29,7 +29,7 @@ class AdaptSettings(Settings):
 class VertexSettings(Settings):
     samples: int | None = setting(None, "of each shape, in place of all", within=(1, 10**7))
     steps: int | None = setting(
-        None, "of 64 views per network; by default 11 × √samples", within=(1, 10**8)
+        None, "of 64 views per network; by default 11 × √samples", within=(120, 10**8)
     )
 
 

@@ -121,9 +121,11 @@ def _level_pixels(analysis: Analysis, rotation: np.ndarray) -> Pixels | None:
     estimate = analysis.estimate
     if not estimate.measured:
         return None
-    projection = estimate.camera.matrix @ rotation.T
+    step = max((cell_size(estimate.camera) + 2) // 4, 1)  # about 640×480, whatever the camera
+    depth = np.ascontiguousarray(estimate.depth[::step, ::step])
+    projection = np.diag([1 / step, 1 / step, 1]) @ estimate.camera.matrix @ rotation.T
     from_pixels = np.ascontiguousarray(np.linalg.inv(projection))
-    return Pixels(estimate.depth, projection, from_pixels, -float(analysis.ground.height))
+    return Pixels(depth, projection, from_pixels, -float(analysis.ground.height))
 
 
 def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:

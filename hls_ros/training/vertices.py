@@ -25,6 +25,7 @@ from hls_ros.training.vertex_views import training_view
 
 BATCH = 64
 _STEPS_PER_ROOT = 11  # of the number of samples
+_FEWEST_STEPS = 120  # with fewer, batch norm's running statistics have not settled
 _RATE = 6e-3
 _QUADRATIC = 0.03  # error up to which the loss is quadratic, in half a portrait's height
 _RUN = "training.json"
@@ -47,7 +48,7 @@ def train_vertices(dataset: Path, out: Path, samples: int | None, steps: int | N
         if (model := network_path(out, shape)).exists():
             continue
         boxes = [read_stored_box(path) for path in tqdm(own, shape, unit="sample")]
-        length = steps or round(_STEPS_PER_ROOT * math.sqrt(len(boxes)))
+        length = max(steps or round(_STEPS_PER_ROOT * math.sqrt(len(boxes))), _FEWEST_STEPS)
         checkpoint = model.with_suffix(".pt")
         write_files({model: to_onnx(fit_network(boxes, length, checkpoint), len(boxes))})
         checkpoint.unlink()

@@ -172,7 +172,7 @@ def test_training_learns_resumes_and_is_evaluated(dataset, tmp_path, capsys):
     from hls_ros.structure.vertices import VertexNetworks
 
     out = tmp_path / "networks"
-    command = ["train", "vertices", str(dataset), f"--out={out}", "--steps=50"]
+    command = ["train", "vertices", str(dataset), f"--out={out}"]
     assert main(command) == 0
     first = (out / "cube.onnx").read_bytes()
     (out / "cube.onnx").unlink()
