@@ -146,6 +146,23 @@ def test_a_signal_at_any_moment_ends_a_node_cleanly(executable, parameters, tmp_
         assert not left
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("\ufeff/**:\r\n  ros__parameters:\r\n    camera_height: -1\r\n", "not -1.0"),
+        ("/**:\n  ros__parameters:\n    camera_height: 1,2\n", "not '1,2'"),
+        ("/**:\n\tros__parameters:\n\t\tcamera_height: 1\n", "parse params file"),
+    ],
+)
+def test_parameter_files_as_people_save_them(content, cause, tmp_path):
+    (tmp_path / "my robot.yaml").write_bytes(content.encode())
+    command = node_command("perception_node", unique_namespace())
+    command += ["--params-file", tmp_path / "my robot.yaml"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 1
+    assert cause in result.stderr and "Traceback" not in result.stderr
+
+
 @pytest.mark.parametrize("size", [(1, 1), (7680, 4320)])
 def test_the_smallest_and_the_largest_picture(size):
     frame = read_frame(SAMPLE)

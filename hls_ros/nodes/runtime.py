@@ -28,7 +28,10 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
     if not any(name in os.environ for name in _PROFILE_VARIABLES):
         variable = _PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") == "jazzy"]
         os.environ[variable] = str(get_package_share_path("hls_ros") / "config" / "fastdds.xml")
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # such as a parameter file that is missing or no YAML
+        raise HlsError(str(error)) from error
     try:
         yield
     finally:
@@ -55,17 +58,16 @@ def run_node(
     create: Callable[[], Node], executor_type: Callable[[], Executor] = SingleThreadedExecutor
 ) -> int:
     """Spin until SIGINT or SIGTERM, and return the exit status."""
-    with ros_context():
-        try:
-            node = create()
-        except HlsError as error:
-            get_logger("hls_ros").fatal(str(error))
-            return 1
-        stop, executor = threading.Event(), executor_type()
-        on_stop_signal(stop.set)
-        executor.add_node(node)
-        while not stop.is_set():
-            executor.spin_once(timeout_sec=0.2)
-        executor.shutdown()
-        node.destroy_node()
+    try:
+        with ros_context():
+            node, stop, executor = create(), threading.Event(), executor_type()
+            on_stop_signal(stop.set)
+            executor.add_node(node)
+            while not stop.is_set():
+                executor.spin_once(timeout_sec=0.2)
+            executor.shutdown()
+            node.destroy_node()
+    except HlsError as error:
+        get_logger("hls_ros").fatal(str(error))
+        return 1
     return 0

@@ -8,7 +8,6 @@ from typing import Any
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.clock import Clock, ClockType
-from rclpy.logging import get_logger
 from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock as ClockMessage
@@ -130,8 +129,4 @@ class SimNode(Node):
 
 
 def main() -> int:
-    try:
-        return run_node(SimNode)
-    except HlsError as error:  # Gazebo ended
-        get_logger("hls_ros").fatal(str(error))
-        return 1
+    return run_node(SimNode)
