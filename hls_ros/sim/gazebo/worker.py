@@ -10,7 +10,6 @@ import pkgutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from multiprocessing.connection import Connection
 from typing import Any
@@ -43,10 +42,6 @@ def plain(message: Any) -> dict[str, Any]:
     return fields
 
 
-def end() -> None:
-    os.killpg(0, signal.SIGKILL)
-
-
 class Worker:
     def __init__(self, owner: Connection) -> None:
         self._owner, self._node = owner, Node()
@@ -54,13 +49,9 @@ class Worker:
         self._services: set[str] = set()
 
     def serve(self, world: str) -> None:
-        server = subprocess.Popen(["gz", "sim", "-s", "--headless-rendering", "-v", "1", world])
-
-        def end_with_server() -> None:
-            server.wait()
-            end()
-
-        threading.Thread(target=end_with_server, daemon=True).start()
+        # A shell ends us with the server: a thread could not, while a request holds the GIL.
+        script = 'gz sim -s --headless-rendering -v 1 "$1"; kill -KILL 0'
+        subprocess.Popen(["sh", "-c", script, "sh", world])
 
     def request(self, service: str, kind: str, fields: dict[str, Any], reply: str) -> None:
         if service not in self._services:
@@ -106,7 +97,7 @@ def main() -> None:
     except Exception as error:
         print(repr(error), file=sys.stderr, flush=True)
     finally:
-        end()
+        os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":
