@@ -118,3 +118,16 @@ def test_the_stored_tree_decides_as_scikit_learn_does():
     tree = DecisionTreeClassifier(random_state=0).fit(features[:250], rng.integers(2, 9, 250))
     arrays = tuple(np.array(values) for values in tree_to_json(tree).values())
     assert (walk_tree(features, arrays) == tree.predict(features)).all()
+
+
+@pytest.mark.parametrize("slope", [12, 25, 40])
+def test_a_small_slope_does_not_tilt_a_room_whose_floor_is_hidden(slope):
+    corner = [(-1.5, 3, 0.8, 8, 0.2, 6), (1.5, 3, -0.8, 8, 0.2, 6)]
+    depth = depth_of(corner, height=3)
+    # A plane that rises away from the camera and meets the walls low in the picture.
+    normal = np.array([0, -np.cos(np.radians(slope)), -np.sin(np.radians(slope))])
+    along = CAMERA.rays() @ normal
+    ramp = depth[400, 320] * along[400, 320] / np.minimum(along, -1e-6)
+    assert 0.01 < (ramp < depth).mean() < 0.12
+    ground = perceive(np.minimum(depth, ramp), CAMERA).ground
+    assert ground.up == pytest.approx((0, -1, 0), abs=0.02)

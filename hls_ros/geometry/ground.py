@@ -9,6 +9,9 @@ from hls_ros.geometry.camera import Mount, up_vector
 
 _SAMPLES, _CANDIDATES = 1200, 160
 _WIDEST_TILT, _MOUNT_TILT = 62.0, 12.0  # degrees from the assumed up: unknown and known pitch
+_WALLS_TILT = 4.0  # and from the up that the walls give
+_CONVINCING = 0.15  # share of the view from which a plane is the ground, whatever the walls say
+_SQUARER = 0.05  # share of the view by which the walls' up must fit better
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,24 +72,44 @@ def _support(
     return support
 
 
+def _squareness(normals: np.ndarray, up: np.ndarray) -> float:
+    """The share of surfaces within 7° of level or upright."""
+    along = np.abs(normals @ up)
+    return float(((along < 0.12) | (along > 0.993)).mean())
+
+
+def _best_plane(
+    points: np.ndarray, normals: np.ndarray, assumed: np.ndarray, tilt: float, height: float | None
+) -> tuple[Ground | None, float]:
+    """A ground within `tilt` degrees of the assumed up, and the share of the points behind it."""
+    tolerance = 0.012 + 0.005 * points[:, 2]
+    seeds = np.flatnonzero(normals @ assumed > np.cos(np.radians(tilt)))[:_CANDIDATES]
+    ups, heights = normals[seeds], -(points[seeds] * normals[seeds]).sum(axis=1)
+    score = _support(ups, heights, points, normals, tolerance) * (ups @ assumed) ** 3 / len(points)
+    if height:
+        score *= np.abs(heights / height - 1) < 0.3
+    if not (score > 0.01).any():
+        return None, 0
+    best = score.argmax()
+    level = normals @ ups[best] > 0.9
+    plane = _plane_through(points[level], Ground(ups[best], heights[best]), tolerance[level])
+    return plane, score[best]
+
+
 def find_ground(points: np.ndarray, normals: np.ndarray, mount: Mount) -> Ground:
     """The large level plane with nothing beneath it, among (n, 3) points of flat patches."""
-    assumed = up_vector(mount.pitch or 0)
+    up = up_vector(mount.pitch or 0)
     if len(points) < 3:
-        return Ground(assumed, mount.height or 1.0, seen=False)
+        return Ground(up, mount.height or 1.0, seen=False)
     chosen = np.random.default_rng(0).integers(len(points), size=_SAMPLES)
     points, normals = points[chosen].astype(float), normals[chosen].astype(float)
-    tolerance = 0.012 + 0.005 * points[:, 2]
     tilt = _WIDEST_TILT if mount.pitch is None else _MOUNT_TILT
-    seeds = np.flatnonzero(normals @ assumed > np.cos(np.radians(tilt)))[:_CANDIDATES]
-    if len(seeds):
-        ups, heights = normals[seeds], -(points[seeds] * normals[seeds]).sum(axis=1)
-        score = _support(ups, heights, points, normals, tolerance) * (ups @ assumed) ** 3
-        if mount.height:
-            score *= np.abs(heights / mount.height - 1) < 0.3
-        best = score.argmax()
-        if score[best] > 0.01 * _SAMPLES:
-            level = normals @ ups[best] > 0.9
-            return _plane_through(points[level], Ground(ups[best], heights[best]), tolerance[level])
-    up = assumed if mount.pitch is not None else _squared_up(normals, assumed)
-    return Ground(up, mount.height or float(np.quantile(-points @ up, 0.995)), seen=False)
+    ground, share = _best_plane(points, normals, up, tilt, mount.height)
+    if mount.pitch is None and share < _CONVINCING:
+        # A small slope, such as bedding or a ramp, must not tilt a room whose walls say otherwise.
+        up = _squared_up(normals, up)
+        if ground and _squareness(normals, up) > _squareness(normals, ground.up) + _SQUARER:
+            ground, _ = _best_plane(points, normals, up, _WALLS_TILT, mount.height)
+            if ground and ground.up @ up < np.cos(np.radians(_WALLS_TILT)):
+                ground = None
+    return ground or Ground(up, mount.height or float(np.quantile(-points @ up, 0.995)), seen=False)
