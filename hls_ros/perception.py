@@ -47,7 +47,7 @@ class Result:
     ) -> None:
         self.camera, self.image, self._legibility = camera, image, legibility
         self._estimate, self._mount, self._settings = estimate, mount, settings
-        self._networks = networks if settings.hidden_sides else None
+        self._networks = networks
 
     @cached_property
     def is_blind(self) -> bool:
@@ -141,7 +141,9 @@ class Perception:
         return load_model(self.settings)
 
     @cached_property
-    def vertex_networks(self) -> VertexNetworks:
+    def vertex_networks(self) -> VertexNetworks | None:
+        if not self.settings.hidden_sides:
+            return None
         return VertexNetworks(Path(self.settings.vertex_models or BUNDLED).expanduser())
 
     def warm_up(self, measured: bool) -> Result:

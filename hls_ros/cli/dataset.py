@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from hls_ros.cli.options import add_settings, read_settings
-from hls_ros.nodes.executables import unwind_on_stop_signal
+from hls_ros.signals import unwinding_on_stop_signal
 from hls_ros.sim.dataset.settings import DatasetSettings
 
 
@@ -19,8 +19,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     from hls_ros.sim.dataset.generation import generate
 
-    unwind_on_stop_signal()  # so that the manifest is saved
-    with closing(generate(arguments.out, read_settings(arguments, DatasetSettings))) as steps:
+    steps = generate(arguments.out, read_settings(arguments, DatasetSettings))
+    with unwinding_on_stop_signal(), closing(steps):  # so that the manifest is saved
         progress = next(steps)
         print(f"{arguments.out}: {progress}", flush=True)
         with tqdm(total=progress.count, initial=progress.done, unit=" samples", smoothing=0) as bar:

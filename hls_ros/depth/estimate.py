@@ -9,6 +9,8 @@ from hls_ros.errors import HlsError
 from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.geometry.ground import Ground
 
+UNSURE = 0.3  # expected relative error from which predicted depth says nothing
+
 
 @dataclass(frozen=True, eq=False)
 class DepthEstimate:

@@ -9,7 +9,6 @@ from PIL import Image
 
 from hls_ros.evaluation.episodes import Episode, Glimpse
 from hls_ros.geometry.cuboid import Cuboid
-from hls_ros.geometry.footprints import outline
 from hls_ros.pictures import draw_cuboids
 from hls_ros.sim.robot import RADIUS, RobotSettings
 
@@ -33,8 +32,8 @@ def from_above(episode: Episode, side: int = 400, glimpse: Glimpse | None = None
         return (at.clip(-3e4, 3e4) * 2**_SHIFT).astype(np.int32)
 
     for box in episode.boxes:
-        cv2.fillPoly(image, [pixels(outline(box))], _TRUE, cv2.LINE_AA, _SHIFT)
-    outlines = [pixels(outline(box)) for box in (glimpse or episode).perceived.values()]
+        cv2.fillPoly(image, [pixels(box.outline())], _TRUE, cv2.LINE_AA, _SHIFT)
+    outlines = [pixels(box.outline()) for box in (glimpse or episode).perceived.values()]
     cv2.polylines(image, outlines, True, _PERCEIVED, 1, cv2.LINE_AA, _SHIFT)
     path = pixels(np.array(episode.path[: glimpse.steps if glimpse else None]))
     cv2.polylines(image, [path], False, _PATH, 2, cv2.LINE_AA, _SHIFT)

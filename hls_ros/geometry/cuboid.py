@@ -83,6 +83,10 @@ class Cuboid:
         """(8, 3); `EDGES` holds the pairs that an edge joins."""
         return self.center + (CORNERS * self.size) @ self.rotation.T
 
+    def outline(self) -> np.ndarray:
+        """(4, 2) corners of the footprint in order, in a frame whose z is up."""
+        return self.vertices()[[0, 2, 6, 4], :2]
+
     def quaternion(self) -> np.ndarray:
         """The rotation as x, y, z, w."""
         turn = cv2.Rodrigues(self.rotation.astype(float))[0].ravel()
@@ -115,7 +119,7 @@ class Cuboid:
         centre = self.local(other.center)
         axis = other.rotation[:, 0] @ self.rotation
         upright = Cuboid(centre, other.size, yaw_rotation(math.atan2(axis[1], axis[0])))
-        area = _area_within(upright.vertices()[[0, 2, 6, 4], :2], self.size[:2] / 2)
+        area = _area_within(upright.outline(), self.size[:2] / 2)
         top = min(self.size[2] / 2, centre[2] + other.size[2] / 2)
         bottom = max(-self.size[2] / 2, centre[2] - other.size[2] / 2)
         shared = area * max(top - bottom, 0)

@@ -7,11 +7,6 @@ import numpy as np
 from hls_ros.geometry.cuboid import Cuboid
 
 
-def outline(box: Cuboid) -> np.ndarray:
-    """(4, 2) corners."""
-    return box.vertices()[[0, 2, 6, 4], :2]
-
-
 def clearance(boxes: Iterable[Cuboid], points: np.ndarray) -> np.ndarray:
     """Metres from each of (..., 2) points to the nearest footprint; 0 inside one."""
     x, y = points[..., 0], points[..., 1]

@@ -67,6 +67,11 @@ class FrameTree:
         if len(self._parents) > _MOST_FRAMES:
             del self._parents[next(iter(self._parents))]
 
+    def add_message(self, stamped: Any) -> None:
+        """From a TransformStamped of geometry_msgs."""
+        pose = from_message(stamped.transform.translation, stamped.transform.rotation)
+        self.add(stamped.header.frame_id, stamped.child_frame_id, pose)
+
     def lookup(self, target: str, source: str) -> np.ndarray | None:
         """target_from_source, or None if nothing connects them."""
         (root, root_from_target), (other, root_from_source) = map(self._rooted, (target, source))

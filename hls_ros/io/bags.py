@@ -10,7 +10,7 @@ from rosbags.rosbag2 import Reader
 from rosbags.typesys import Stores, get_typestore
 
 from hls_ros.errors import HlsError
-from hls_ros.geometry.poses import FrameTree, from_message
+from hls_ros.geometry.poses import FrameTree
 from hls_ros.io.topic_names import info_topic, raw_topic
 
 _IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -48,8 +48,7 @@ class Bag(ExitStack):
         tree = FrameTree()
         for message in self._messages("/tf_static"):
             for each in message.transforms:
-                pose = from_message(each.transform.translation, each.transform.rotation)
-                tree.add(each.header.frame_id, each.child_frame_id, pose)
+                tree.add_message(each)
         return tree
 
     def _choose(self, named: str, depth: bool) -> str:

@@ -10,12 +10,12 @@ from hls_ros.io.frames import SAMPLE, read_frame
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.io.images import encode_image
 from hls_ros.nodes.client import CameraFeed, started
-from hls_ros.nodes.executables import unwind_on_stop_signal
 from hls_ros.nodes.messages import to_image
 from hls_ros.nodes.processes import stay_on_this_machine
 from hls_ros.nodes.runtime import ros_context
 from hls_ros.nodes.wall_demo import run_wall_demo
 from hls_ros.pictures import color_depth
+from hls_ros.signals import unwinding_on_stop_signal
 from hls_ros_interfaces.msg import CuboidArray
 
 
@@ -54,7 +54,6 @@ def _perception(out: Path) -> None:
 
 def run_demo(out: Path) -> None:
     stay_on_this_machine()
-    unwind_on_stop_signal()
-    with ros_context([]):
+    with unwinding_on_stop_signal(), ros_context([]):
         _perception(out)
         run_wall_demo(out)

@@ -20,11 +20,11 @@ from hls_ros.evaluation.episodes import DriveSettings, Episode, Glimpse
 from hls_ros.geometry.poses import from_message
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.nodes.client import PRIVATE_TOPICS, STARTUP, Client
-from hls_ros.nodes.executables import unwind_on_stop_signal
 from hls_ros.nodes.messages import from_markers, seconds, to_marker_array
 from hls_ros.nodes.processes import node_command, running, stay_on_this_machine
 from hls_ros.nodes.runtime import ros_context
 from hls_ros.pictures import color_depth
+from hls_ros.signals import unwinding_on_stop_signal
 from hls_ros.sim.courses import course_among
 from hls_ros.sim.driving_town import write_town
 from hls_ros.sim.robot import RobotSettings
@@ -141,8 +141,7 @@ def _episodes(settings: DriveSettings, folder: Path) -> Iterator[tuple[Episode, 
 def drive(settings: DriveSettings, log: IO[bytes]) -> Iterator[Episode]:
     """Each episode as it ends; the first has glimpses. The nodes write to `log`."""
     stay_on_this_machine()
-    unwind_on_stop_signal()
-    with ExitStack() as stack:
+    with unwinding_on_stop_signal(), ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(ros_context([]))
         referee = _Referee(settings, log)

@@ -3,21 +3,9 @@
 import importlib
 import os
 import signal
-from collections.abc import Callable
 from functools import partial
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-
-def on_stop_signal(action: Callable[[], object]) -> None:
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: action())
-
-
-def unwind_on_stop_signal() -> None:
-    """Treat SIGTERM as Ctrl-C, so that child processes are stopped on the way out."""
-    for number in _STOP_SIGNALS:
-        signal.signal(number, signal.default_int_handler)
+from hls_ros.signals import STOP_SIGNALS, on_stop_signal
 
 
 def _start(name: str) -> int:
@@ -25,7 +13,7 @@ def _start(name: str) -> int:
     try:
         return int(importlib.import_module(f"hls_ros.nodes.{name}").main())
     finally:
-        for number in _STOP_SIGNALS:  # Python drops its handlers as it ends
+        for number in STOP_SIGNALS:  # Python drops its handlers as it ends
             signal.signal(number, signal.SIG_IGN)
 
 

@@ -67,7 +67,6 @@ class LocationInput:
     def _on_transforms(self, message: TFMessage) -> None:
         for each in message.transforms:
             try:
-                pose = from_message(each.transform.translation, each.transform.rotation)
-                self.locator.frames.add(each.header.frame_id, each.child_frame_id, pose)
+                self.locator.frames.add_message(each)
             except HlsError as error:
                 self._log.warning(f"Ignoring the transform of {each.child_frame_id}: {error}")

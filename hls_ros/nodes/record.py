@@ -14,10 +14,10 @@ from hls_ros.errors import HlsError
 from hls_ros.io.frames import Frame, write_frame
 from hls_ros.io.image_messages import decode_depth, decode_image
 from hls_ros.io.recording import RecordSettings, check_registered, next_frame_number
-from hls_ros.nodes.executables import on_stop_signal
 from hls_ros.nodes.messages import seconds
 from hls_ros.nodes.runtime import ros_context
 from hls_ros.nodes.topics import CameraInfoInput, info_topic, subscribe_images
+from hls_ros.signals import on_stop_signal
 
 _QUEUE = 30  # messages of each topic that wait for a partner
 

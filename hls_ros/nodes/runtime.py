@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from hls_ros.errors import HlsError
-from hls_ros.nodes.executables import on_stop_signal
+from hls_ros.signals import on_stop_signal
 
 T = TypeVar("T")
 _PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")

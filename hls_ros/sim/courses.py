@@ -8,7 +8,7 @@ import numpy as np
 
 from hls_ros.errors import HlsError
 from hls_ros.geometry.cuboid import Cuboid
-from hls_ros.geometry.footprints import clearance, grid_points, outline
+from hls_ros.geometry.footprints import clearance, grid_points
 from hls_ros.sim.robot import RADIUS, Start
 
 _MOST_CELLS = 250_000
@@ -49,7 +49,7 @@ def course_among(boxes: list[Cuboid], seed: int) -> Course:
 
 def _floor(boxes: list[Cuboid]) -> tuple[np.ndarray, np.ndarray]:
     """Grid points and their clearance, which is 0 outside the boxes' convex hull."""
-    corners = np.concatenate([outline(box) for box in boxes])
+    corners = np.concatenate([box.outline() for box in boxes])
     spacing = max(0.05, math.sqrt(np.ptp(corners, axis=0).prod() / _MOST_CELLS))
     points = grid_points(corners.min(axis=0), corners.max(axis=0), spacing)
     hull = cv2.convexHull(np.rint((corners - points[0, 0])[:, ::-1] / spacing).astype(np.int32))

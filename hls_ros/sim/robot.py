@@ -9,7 +9,7 @@ import numpy as np
 from hls_ros.geometry.camera import Camera, up_vector
 from hls_ros.geometry.poses import base_from_optical
 from hls_ros.settings import Settings, setting
-from hls_ros.sim.sdf import add, add_geometry
+from hls_ros.sim.sdf import add, add_geometry, add_plugin
 
 Start = tuple[float, float, float]  # x, y and yaw in the world
 RADIUS = 0.25  # metres
@@ -17,12 +17,6 @@ STEP, TICK = 0.025, 0.05  # seconds of a physics step, and between two poses
 COMMANDS, WHEELS, TRUTH = "/robot/cmd_vel", "/robot/odometry", "/robot/truth"
 IMAGE, DEPTH = "/robot/image", "/robot/depth"
 _WHEEL_RADIUS, _TRACK = 0.07, 0.34
-_SYSTEMS = {
-    "physics": "Physics",
-    "sensors": "Sensors",
-    "diff-drive": "DiffDrive",
-    "odometry-publisher": "OdometryPublisher",
-}
 
 
 @dataclass(frozen=True)
@@ -61,8 +55,8 @@ def add_robot(world: Element, settings: RobotSettings, start: Start) -> None:
     # Whoever steps the world sets its pace.
     physics = SubElement(world, "physics", name="stepped", type="ignored")
     add(physics, max_step_size=STEP, real_time_factor=0)
-    _plugin(world, "physics")
-    add(_plugin(world, "sensors"), render_engine="ogre2")
+    add_plugin(world, "physics")
+    add(add_plugin(world, "sensors"), render_engine="ogre2")
 
     model = SubElement(world, "model", name="robot")
     add(model, pose=(*start[:2], 0, 0, 0, start[2]))
@@ -70,7 +64,7 @@ def add_robot(world: Element, settings: RobotSettings, start: Start) -> None:
     for side, y in (("left", _TRACK / 2), ("right", -_TRACK / 2)):
         _add_wheel(model, side, y)
     add(
-        _plugin(model, "diff-drive"),
+        add_plugin(model, "diff-drive"),
         left_joint="left_axle",
         right_joint="right_axle",
         wheel_separation=_TRACK,
@@ -83,12 +77,7 @@ def add_robot(world: Element, settings: RobotSettings, start: Start) -> None:
         odom_topic=WHEELS,
         odom_publish_frequency=2 / STEP,
     )
-    add(_plugin(model, "odometry-publisher"), odom_topic=TRUTH, odom_publish_frequency=2 / STEP)
-
-
-def _plugin(parent: Element, system: str) -> Element:
-    name = f"gz::sim::systems::{_SYSTEMS[system]}"
-    return SubElement(parent, "plugin", filename=f"gz-sim-{system}-system", name=name)
+    add(add_plugin(model, "odometry-publisher"), odom_topic=TRUTH, odom_publish_frequency=2 / STEP)
 
 
 def _link(model: Element, name: str, mass: float, inertia: float) -> Element:

@@ -1,17 +1,14 @@
 """A scene's boxes as a self-contained Gazebo world, which loads nothing from elsewhere."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from hls_ros.errors import HlsError
 from hls_ros.io.images import encode_image
 from hls_ros.sim.scene import Box, Material, Scene
 from hls_ros.sim.textures import SIDE
 
-_SYSTEMS = {
-    "gz-sim-physics-system": "gz::sim::systems::Physics",
-    "gz-sim-user-commands-system": "gz::sim::systems::UserCommands",
-    "gz-sim-scene-broadcaster-system": "gz::sim::systems::SceneBroadcaster",
-}
 _PLAIN_GROUND = Material((0.8, 0.8, 0.8))
 
 
@@ -28,8 +25,8 @@ class World:
         self._files: dict[str, bytes] = {}
         self._textures: dict[int, str] = {}
         self.element = SubElement(self._root, "world", name=name)
-        for filename, system in _SYSTEMS.items():
-            SubElement(self.element, "plugin", filename=filename, name=system)
+        for system in ("physics", "user-commands", "scene-broadcaster"):
+            add_plugin(self.element, system)
         sun = SubElement(self.element, "light", name="sun", type="directional")
         add(sun, cast_shadows="true", diffuse=(0.9, 0.9, 0.9, 1), direction=(-0.3, 0.2, -0.9))
         self._add_ground(scene.boxes)
@@ -79,6 +76,22 @@ def model_sdf(box: Box, name: str) -> str:
     _add_box(visual, box)
     _add_colour(visual, box.material)
     return ElementTree.tostring(root, "unicode")
+
+
+def read_world(path: Path) -> tuple[Element, Element]:
+    """The file's root, and the <world> in it."""
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, OSError, LookupError, ValueError) as error:
+        raise HlsError(f"cannot read the world {path}: {error}") from error
+    if (world := root.find("world")) is None:
+        raise HlsError(f"{path} holds no <world>")
+    return root, world
+
+
+def add_plugin(parent: Element, system: str) -> Element:
+    name = f"gz::sim::systems::{system.title().replace('-', '')}"
+    return SubElement(parent, "plugin", filename=f"gz-sim-{system}-system", name=name)
 
 
 def encode_sdf(root: Element) -> bytes:

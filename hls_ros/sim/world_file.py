@@ -10,9 +10,9 @@ from scipy.spatial.transform import Rotation
 
 from hls_ros.errors import HlsError
 from hls_ros.geometry.cuboid import Cuboid
-from hls_ros.geometry.poses import rigid, yaw_of
+from hls_ros.geometry.poses import from_quaternion, rigid, yaw_of
 from hls_ros.sim.robot import RobotSettings, Start, add_robot
-from hls_ros.sim.sdf import encode_sdf
+from hls_ros.sim.sdf import encode_sdf, read_world
 
 _ROBOT = "model[@name='robot']"
 ElementTree.register_namespace("gz", "http://gazebosim.org/schema")  # Gazebo reads the prefix
@@ -21,12 +21,7 @@ ElementTree.register_namespace("gz", "http://gazebosim.org/schema")  # Gazebo re
 class WorldFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            self._root = ElementTree.parse(path).getroot()
-        except (ElementTree.ParseError, OSError, LookupError, ValueError) as error:
-            raise HlsError(f"cannot read the world {path}: {error}") from error
-        if (world := self._root.find("world")) is None:
-            raise HlsError(f"{path} holds no <world>")
+        self._root, world = read_world(path)
         self._world = world
         self._resolve_files()
         self.boxes: list[Cuboid] = []
@@ -38,7 +33,7 @@ class WorldFile:
             for child in world:
                 if child is not robot:
                     self._read(child, np.eye(4))
-        except ValueError as error:
+        except (ValueError, HlsError) as error:
             raise HlsError(f"{path} has a malformed pose or size: {error}") from error
 
     def with_robot(self, settings: RobotSettings, start: Start) -> bytes:
@@ -83,7 +78,7 @@ def _pose(parent: Element) -> np.ndarray:
     if pose is None or not (text := (pose.text or "").strip()):
         return np.eye(4)
     if pose.get("rotation_format") == "quat_xyzw":
-        values = _numbers(text, 7)
-        return rigid(Rotation.from_quat(values[3:]).as_matrix(), values[:3])
+        numbers = _numbers(text, 7).tolist()
+        return from_quaternion(numbers[:3], numbers[3:])
     values, degrees = _numbers(text, 6), pose.get("degrees", "").lower() in ("true", "1")
     return rigid(Rotation.from_euler("xyz", values[3:], degrees).as_matrix(), values[:3])

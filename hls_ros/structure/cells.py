@@ -21,6 +21,13 @@ def cell_size(camera: Camera) -> int:
     return max(round(math.sqrt(camera.width * camera.height / CELLS)), 1)
 
 
+def cell_camera(camera: Camera) -> Camera:
+    """The camera whose pixels are the cells."""
+    size = cell_size(camera)
+    columns, rows = -(-camera.width // size), -(-camera.height // size)
+    return camera.cropped(0, 0, columns * size, rows * size).resized(columns, rows)
+
+
 @compiled
 def _average(depth: np.ndarray, xs: np.ndarray, ys: np.ndarray, size: int) -> np.ndarray:
     height, width = depth.shape

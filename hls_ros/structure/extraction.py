@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hls_ros.depth.estimate import DepthEstimate
+from hls_ros.depth.estimate import UNSURE, DepthEstimate
 from hls_ros.geometry.camera import Mount, level_from_camera
 from hls_ros.geometry.cuboid import Cuboid
 from hls_ros.geometry.ground import Ground
 from hls_ros.structure.boxes import View
-from hls_ros.structure.cells import cell_points, cell_size, make_cells
+from hls_ros.structure.cells import cell_camera, cell_points, cell_size, make_cells
 from hls_ros.structure.completion import whole_cuboids
 from hls_ros.structure.cuboids import SeenBoxes, find_structures, fit_boxes
 from hls_ros.structure.orientation import DOWN, NULL, UP, classify, fill_nulls, orientation_of
@@ -18,8 +18,6 @@ from hls_ros.structure.refine import Surfaces, close_sky_holes, refine
 from hls_ros.structure.regions import find_regions, region_graph
 from hls_ros.structure.sharpening import Pixels
 from hls_ros.structure.vertices import VertexNetworks
-
-_UNSURE = 0.3  # expected relative error from which predicted depth shapes no cuboid
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,7 @@ def _without_ground_and_sky(analysis: Analysis, max_range: float) -> np.ndarray:
     if analysis.estimate.is_ground is not None:
         is_ground = analysis.estimate.is_ground | (is_ground & (analysis.labels == UP))
     if analysis.estimate.error is not None:  # mostly points in the air between two surfaces
-        depth = np.where(analysis.estimate.error < _UNSURE, depth, np.nan)
+        depth = np.where(analysis.estimate.error < UNSURE, depth, np.nan)
     is_ceiling = (analysis.labels == DOWN) & (elevation > ground.height)
     return np.where(
         (depth < max_range) & ~is_ground & ~is_ceiling, analysis.surfaces.regions, np.int32(-1)
@@ -132,12 +130,10 @@ def _level_view(analysis: Analysis, rotation: np.ndarray) -> View:
     cells, camera = analysis.surfaces.cells, analysis.estimate.camera
     rays = cells.copy()
     rays[..., 2] = 1
-    size = cell_size(camera)
-    grid = camera.cropped(0, 0, cells.shape[1] * size, cells.shape[0] * size)
     return View(
         rays @ rotation.T.astype(np.float32),
         np.ascontiguousarray(cells[..., 2]),
-        grid.resized(cells.shape[1], cells.shape[0]).matrix @ rotation.T,
+        cell_camera(camera).matrix @ rotation.T,
         -float(analysis.ground.height),
         analysis.tolerances.face,
         np.ones(cells.shape[:2], bool),

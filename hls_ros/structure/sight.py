@@ -6,14 +6,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from hls_ros.depth.estimate import UNSURE
 from hls_ros.geometry.camera import Camera
 from hls_ros.geometry.ground import Ground
 from hls_ros.legibility import Legibility
-from hls_ros.structure.cells import cell_points, cell_size
+from hls_ros.structure.cells import cell_camera, cell_points
 from hls_ros.structure.extraction import Analysis
 from hls_ros.structure.orientation import UP
 
-_UNSURE = 0.3  # expected relative error from which predicted depth says nothing
 _TRUSTED_HEIGHTS = (
     15.0  # camera heights; further out, a tilt of one degree is a quarter of the range
 )
@@ -38,11 +38,10 @@ class Sight:
     @classmethod
     def of(cls, analysis: Analysis, legibility: Legibility | None) -> "Sight":
         estimate, cells = analysis.estimate, analysis.surfaces.cells.copy()
-        (rows, columns), size = cells.shape[:2], cell_size(estimate.camera)
-        camera = estimate.camera.cropped(0, 0, columns * size, rows * size).resized(columns, rows)
+        (rows, columns), camera = cells.shape[:2], cell_camera(estimate.camera)
         inverse = cells[..., 2]
         if estimate.error is not None:
-            inverse[(estimate.error > _UNSURE) & (inverse > 0)] = np.nan
+            inverse[(estimate.error > UNSURE) & (inverse > 0)] = np.nan
         doubtful = np.zeros((rows, columns), bool)
         if legibility:
             blank, doubtful = (

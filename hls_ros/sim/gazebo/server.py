@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from multiprocessing import connection
 from pathlib import Path
 from typing import Any, Self
-from xml.etree import ElementTree
 
 from hls_ros.errors import HlsError
 from hls_ros.sim.gazebo.installation import find_gazebo, private_environment
+from hls_ros.sim.sdf import read_world
 
 Fields = dict[str, Any]  # a message of gz.msgs, by field name; `kind` names its type
 _KEPT = 64  # unread messages per topic
@@ -36,12 +36,7 @@ class Gazebo:
 
     def __init__(self, world: Path) -> None:
         self._prefix = find_gazebo()
-        try:
-            root = ElementTree.parse(world).getroot()
-        except ElementTree.ParseError as error:
-            raise HlsError(f"{world} is not valid SDF: {error}") from error
-        if (element := root.find("world")) is None:
-            raise HlsError(f"{world} holds no <world>")
+        _, element = read_world(world)
         self.name = element.get("name", "")
         self.step_size = round(float(element.findtext("physics/max_step_size", "0.001")) * 1e9)
         self.now = 0  # simulated nanoseconds, once the steps asked for are done
