@@ -66,17 +66,20 @@ def object_kind(label: str) -> str:
     return "vehicles" if label in ("Car", "Van", "Truck", "Tram") else "others"
 
 
+def is_part_of(cuboid: Cuboid, points: np.ndarray) -> np.ndarray:
+    """Which points lie in an object's box, clear of the ground that it stands on."""
+    local = cuboid.local(points)
+    return (np.abs(local) <= cuboid.size / 2).all(axis=1) & (local[:, 2] > 0.2 - cuboid.size[2] / 2)
+
+
 def objects_ranged(predicted: np.ndarray, frame: Frame) -> Iterator[tuple[LabelledBox, bool]]:
     measured = np.isfinite(frame.depth)
     truth, guess = frame.depth[measured], clipped(predicted[measured])
     points = frame.camera.rays()[measured] * truth[:, None]
     for box in frame.boxes:
-        cuboid = box.cuboid
-        if box.label == "Misc" or np.linalg.norm(cuboid.center) > 20:
+        if box.label == "Misc" or np.linalg.norm(box.cuboid.center) > 20:
             continue
-        local = cuboid.local(points)
-        inside = (np.abs(local) <= cuboid.size / 2).all(axis=1)
-        inside &= local[:, 2] > 0.2 - cuboid.size[2] / 2
+        inside = is_part_of(box.cuboid, points)
         if inside.sum() >= 20:
             nearest = np.percentile([guess[inside], truth[inside]], 10, axis=1)
             yield box, bool(ratio(*nearest) < 1.25)

@@ -11,6 +11,8 @@ from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.io.frames import Frame, LabelledBox
 from hls_ros.sim.assets import Assets
 from hls_ros.sim.builder import Builder, Spot
+from hls_ros.sim.busy_rooms import BusyRoom
+from hls_ros.sim.promenades import Promenade
 from hls_ros.sim.raycast import Pose, RayCaster
 from hls_ros.sim.render import Renderer, expose
 from hls_ros.sim.rooms import Room
@@ -30,7 +32,9 @@ class Place(Protocol):
 PLACES: dict[str, tuple[Callable[[Builder], Place], int]] = {
     "street": (Street, 20),
     "lane": (partial(Street, cramped=True), 16),
+    "promenade": (Promenade, 24),
     "room": (Room, 5),
+    "busy room": (BusyRoom, 7),
     "town": (Town, 4),
 }
 
