@@ -15,14 +15,14 @@ from hls_ros.settings import Settings, setting
 
 @dataclass(frozen=True)
 class DepthSettings(Settings):
-    scenes: int = setting(1120, "scenes to render", within=(1, 999_999))
+    scenes: int = setting(1800, "scenes to render", within=(1, 999_999))
     variants: int = setting(1, "differently degraded samples of each view", within=(1, 100))
-    steps: int = setting(10_900, "training steps of 12 samples", within=(1, 10**8))
+    steps: int = setting(21_000, "training steps of 12 samples", within=(1, 10**8))
 
 
 @dataclass(frozen=True)
 class AdaptSettings(Settings):
-    steps: int = setting(100, "training steps of 12 samples", within=(1, 10**6))
+    steps: int = setting(70, "training steps of 12 samples", within=(1, 10**6))
 
 
 @dataclass(frozen=True)
@@ -89,15 +89,15 @@ def _adapt(arguments: argparse.Namespace) -> bytes:
 
     steps = read_settings(arguments, AdaptSettings).steps
     result = adapt(arguments.model or BUNDLED, arguments.frames, steps)
-    print(
-        f"Learnt from {len(result.trained_on)} frames; tested on the last {len(result.set_aside)}."
-    )
+    trained, tested = len(result.trained_on), len(result.set_aside)
+    print(f"A trial learnt from the first {trained} frames, and was tested on the last {tested}.")
     print_table("Frames set aside", {"before": result.before, "after": result.after})
-    if not result.after["log10"] < result.before["log10"]:
+    if result.model is None:
         raise HlsError(
             "the model got no better, so it was not saved. Check the depth's unit and "
             "registration, or record more varied frames"
         )
+    print("The saved model was tuned in the same way on all the frames.")
     return result.model
 
 

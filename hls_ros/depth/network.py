@@ -14,7 +14,7 @@ from hls_ros.geometry.camera import Camera, Mount
 from hls_ros.geometry.ground import Ground
 
 BUNDLED = Path(__file__).parents[1] / "weights" / "depth.onnx"
-FORMAT_KEY, FORMAT_VERSION = "hls_ros_depth_format", 1
+FORMAT_KEY, FORMAT_VERSION = "hls_ros_depth_format", 2
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 _DEFAULT_THREADS = 4
 _ANCHOR_RANGE = 8  # camera heights
@@ -52,10 +52,10 @@ class DepthNetwork:
         version = format_version(session)
         if version is None:
             raise HlsError("this needs the bundled depth model, or one adapted from it")
-        if version != str(FORMAT_VERSION):
+        if version not in map(str, range(1, FORMAT_VERSION + 1)):
             raise HlsError(
                 f"the depth model has format version {version}; "
-                f"this release reads version {FORMAT_VERSION}"
+                f"this release reads up to {FORMAT_VERSION}"
             )
         self._session = session
 

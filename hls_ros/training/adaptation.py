@@ -8,29 +8,32 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
+from tqdm import tqdm
 
 from hls_ros.depth.network import DepthNetwork, open_session
 from hls_ros.errors import HlsError
 from hls_ros.evaluation.real import depth_figures
 from hls_ros.io.frames import companion, list_frames, read_description, read_frame
-from hls_ros.training.fit import fit
+from hls_ros.training.fit import RENDERED, Lesson, fit
 from hls_ros.training.head import Head
 from hls_ros.training.loop import Schedule
 from hls_ros.training.model_file import encoder_of, head_of, read_model, set_head
-from hls_ros.training.samples import encode_frames
+from hls_ros.training.samples import store_sample
+from hls_ros.training.sensed import completed
 
 _FEWEST_FRAMES = 8
 _SET_ASIDE, _GAP = 0.2, 0.1  # shares of the frames
-_SAMPLES = 90  # few frames are varied until they make this many
 _AS_GOOD = 1.25  # keeping more is worth this factor in their error
 _RATE = 6e-4
-_KEPT = (0.5, 0.25, 0.0)  # shares of the old weights to try; few frames alone overfit
+_KEPT = (0.35, 0.15, 0.0)  # shares of the old weights to try; few frames alone overfit
+# Sensors see through glass and foliage, which would teach that standing things are further away.
+_SENSED = Lesson({**RENDERED.weights, "depth": 0.5, "shape": 2, "beyond": 0.5}, true_up=0)
 
 
 @dataclass(frozen=True)
 class Adaptation:
-    model: bytes  # a self-contained ONNX file
-    trained_on: list[Path]
+    model: bytes | None  # a self-contained ONNX file; None if the trial gained nothing
+    trained_on: list[Path]  # by the trial, whose figures follow
     set_aside: list[Path]
     before: dict[str, float]
     after: dict[str, float]
@@ -50,6 +53,12 @@ def split_frames(folders: Sequence[Path]) -> tuple[list[Path], list[Path], list[
     return frames[: -aside - gap], frames[-aside - gap : -aside], frames[-aside:]
 
 
+def _tuned(original: Head, samples: Sequence[Path], steps: int) -> Head:
+    head = copy.deepcopy(original)
+    fit(head, samples, _SENSED, Schedule(steps, _RATE))
+    return head
+
+
 def _blended(model: onnx.ModelProto, original: Head, tuned: Head, kept: float) -> bytes:
     blend = copy.deepcopy(tuned)
     for weight, old in zip(blend.parameters(), original.parameters(), strict=True):
@@ -58,25 +67,34 @@ def _blended(model: onnx.ModelProto, original: Head, tuned: Head, kept: float) -
     return bytes(model.SerializeToString())
 
 
-def _figures(frames: Sequence[Path], model: bytes) -> dict[str, float]:
+def _figures(frames: Sequence[Path], model: Path | bytes) -> dict[str, float]:
     return depth_figures(map(read_frame, frames), DepthNetwork(open_session(model)))
 
 
 def adapt(base: Path, folders: Sequence[Path], steps: int) -> Adaptation:
+    """A trial on the earlier frames is tested on the last; if it gains, all frames are learnt."""
     training, between, set_aside = split_frames(folders)
     model = read_model(base)
-    teacher = DepthNetwork(open_session(base))
-    before = depth_figures(map(read_frame, set_aside), teacher)
+    before = _figures(set_aside, base)
     if not before:
         raise HlsError(f"the frames from {set_aside[0]} on hold no measured depth to test on")
-    original, head = head_of(model), head_of(model)
+    original, teacher = head_of(model), DepthNetwork(open_session(base))
     encoder = open_session(encoder_of(model).SerializeToString())
     with tempfile.TemporaryDirectory() as folder:
-        variants = max(_SAMPLES // len(training), 2)
-        samples = encode_frames(training, Path(folder), encoder, variants, teacher)
-        fit(head, samples, Schedule(steps, _RATE))
-    # The frames between the two stretches say how far the tuning can be trusted.
-    blends = [_blended(model, original, head, kept) for kept in _KEPT]
-    errors = [_figures(between, blend).get("log10", 0) for blend in blends]
-    content = next(b for b, e in zip(blends, errors, strict=True) if e <= _AS_GOOD * min(errors))
-    return Adaptation(content, training, set_aside, before, _figures(set_aside, content))
+        # Frames stay as they are: the camera's look and the side of the road are worth learning.
+        samples = [
+            store_sample(completed(read_frame(path), teacher), encoder, Path(folder), f"{number}")
+            for number, path in enumerate(tqdm([*training, *between, *set_aside], "encoding"))
+        ]
+        trial = _tuned(original, samples[: len(training)], steps)
+        # The frames between the two stretches say how far the tuning can be trusted.
+        errors = {
+            kept: _figures(between, _blended(model, original, trial, kept)).get("log10", 0)
+            for kept in _KEPT
+        }
+        kept = next(kept for kept in _KEPT if errors[kept] <= _AS_GOOD * min(errors.values()))
+        after = _figures(set_aside, _blended(model, original, trial, kept))
+        content = None
+        if after["log10"] < before["log10"]:
+            content = _blended(model, original, _tuned(original, samples, steps), kept)
+    return Adaptation(content, training, set_aside, before, after)

@@ -1,7 +1,8 @@
 """Training the depth model's head."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,19 @@ from hls_ros.training.losses import losses
 from hls_ros.training.samples import FEATURE_STEP
 
 BATCH = 6  # samples of one size; a step takes two such batches
-_TRUE_UP = 0.5  # share of the samples whose vertical the head is given unawares
+
+
+@dataclass(frozen=True)
+class Lesson:
+    weights: Mapping[str, float]  # of the losses
+    true_up: float  # share of the samples whose vertical the head is given unawares
+
+
+RENDERED = Lesson(
+    {"depth": 1, "shape": 0.5, "edges": 0.5, "objects": 0.4, "normals": 0.6, "orientation": 0.15}
+    | {"sky": 0.3, "ground": 0.2, "spread": 0.02, "pose": 1},
+    true_up=0.5,
+)
 
 
 def load_batch(paths: Sequence[Path], device: torch.device) -> dict[str, Tensor]:
@@ -48,7 +61,11 @@ def _disturbed(features: Tensor) -> Tensor:
 
 
 def fit(
-    head: Head, samples: Sequence[Path], schedule: Schedule, checkpoint: Path | None = None
+    head: Head,
+    samples: Sequence[Path],
+    lesson: Lesson,
+    schedule: Schedule,
+    checkpoint: Path | None = None,
 ) -> None:
     """Train in place on sample files; those of one size share a folder, and repeats count."""
     by_size = defaultdict(list)
@@ -60,10 +77,13 @@ def fit(
             alike = by_size[samples[anchor].parent]
             batch = load_batch([alike[i] for i in rng.integers(len(alike), size=BATCH)], device)
             mount = _random_mount(batch["pose"])
-            up = batch["pose"][:, :3].where(torch.rand_like(mount[:, :1]) < _TRUE_UP, torch.nan)
+            up = batch["pose"][:, :3].where(
+                torch.rand_like(mount[:, :1]) < lesson.true_up, torch.nan
+            )
             maps, pose = head(
                 _disturbed(batch["features"]), batch["guide"], batch["rays"], mount, up
             )
-            yield losses(maps, pose, batch)
+            terms = losses(maps, pose, batch)
+            yield {name: weight * terms[name] for name, weight in lesson.weights.items()}
 
     train(head, step_losses, schedule, checkpoint)

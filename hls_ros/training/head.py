@@ -1,5 +1,7 @@
 """The trainable head: encoder features, rays and the mount in; depth, normals and classes out."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,6 +12,9 @@ from hls_ros.training.encoder import TAPS, WIDTH
 _TRUNK, _MIDDLE, _FINE = 128, 32, 16
 _HEADS = 2
 _GEOMETRY = 11
+_SHALLOW = 2 * WIDTH  # the encoder's early taps, which still know where in a token things are
+_NEARLY_LEVEL = math.radians(2)
+_REACH = 2  # pixels to the neighbours whose depth a pixel may take
 _TYPICAL_LOG_DEPTH = 1.8
 
 
@@ -22,6 +27,24 @@ def _enlarge(maps: Tensor, factor: int) -> Tensor:
     batch, rows, columns, channels = maps.shape
     blocks = maps.reshape(batch, rows, columns, factor, channels // factor).transpose(2, 3)
     return blocks.reshape(batch, rows * factor, columns * factor, channels // factor**2)
+
+
+def _smoothly_enlarged(maps: Tensor, factor: int) -> Tensor:
+    larger = functional.interpolate(_channels_first(maps), scale_factor=factor, mode="bilinear")
+    return larger.permute(0, 2, 3, 1)
+
+
+def _around(maps: Tensor) -> Tensor:
+    """(batch, 9, channels, rows, columns): each pixel's neighbours, with itself as the fifth."""
+    padded = functional.pad(_channels_first(maps).contiguous(), [_REACH] * 4, mode="replicate")
+    spans = slice(-2 * _REACH), slice(_REACH, -_REACH), slice(2 * _REACH, None)
+    return torch.stack([padded[:, :, rows, columns] for rows in spans for columns in spans], dim=1)
+
+
+def _silence(*layers: nn.Module) -> None:
+    for layer in layers:
+        for weight in layer.parameters():
+            nn.init.zeros_(weight)
 
 
 class _Conv(nn.Conv2d):
@@ -43,6 +66,7 @@ class _Block(nn.Module):
             nn.GELU(),
             nn.Linear(2 * _TRUNK, _TRUNK),
         )
+        _silence(self.local, self.mix, self.mlp[-1])
 
     def forward(self, tokens: Tensor) -> Tensor:
         tokens = tokens + self.local(tokens)
@@ -66,10 +90,16 @@ def _geometry(rays: Tensor, mount: Tensor, pose: Tensor) -> Tensor:
 
 
 class Head(nn.Module):
-    """Outputs at DETAIL pixels per token, channels last; `DepthNetwork` names them."""
+    """Outputs at DETAIL pixels per token, channels last; `DepthNetwork` names them.
+
+    Side branches start silent, so the weights of a stored head that lacks them give the same.
+    """
+
+    level_pull: Tensor  # the share by which a guessed pitch near level is drawn towards it
 
     def __init__(self) -> None:
         super().__init__()
+        self.register_buffer("level_pull", torch.zeros(1))
         self.project = nn.Linear(len(TAPS) * WIDTH, _TRUNK)
         self.summary = nn.Linear(WIDTH, _TRUNK)
         self.assumed = nn.Linear(_GEOMETRY, _TRUNK)
@@ -78,16 +108,25 @@ class Head(nn.Module):
             nn.LayerNorm(_TRUNK), nn.Linear(_TRUNK, 64), nn.GELU(), nn.Linear(64, 3)
         )
         self.posed = nn.Linear(_GEOMETRY, _TRUNK)
-        self.late = nn.Sequential(_Block(), _Block())
+        self.late = nn.Sequential(*(_Block() for _ in range(4)))
         self.coarse = nn.Linear(_TRUNK, 8)
         self.to_middle = nn.Linear(_TRUNK, 9 * _MIDDLE)
         self.middle_guide = _Conv(4, _MIDDLE, 4, stride=2, padding=1)
+        self.detail = nn.Linear(_SHALLOW, 64)
+        self.to_detail = nn.Linear(64, 9 * _MIDDLE)
+        self.gate = nn.Linear(_TRUNK, _MIDDLE)
+        self.colours = _Conv(4, _MIDDLE, 2, stride=2)
         self.middle = _Conv(_MIDDLE, _MIDDLE, 3, padding=1)
+        self.wide = _Conv(_MIDDLE, _MIDDLE, 3, padding=2, dilation=2)
         self.to_fine = _Conv(_MIDDLE, 4 * _FINE, 3, padding=1)
         self.fine_guide = _Conv(4, _FINE, 3, padding=1)
         self.fine = _Conv(_FINE, 8, 3, padding=1)
+        self.choice = _Conv(_FINE, 9, 3, padding=1)
+        self.likeness = nn.Parameter(torch.ones(1))
         for layer in (self.coarse, self.fine):
             layer.weight.data *= 0.1
+        _silence(self.to_detail, self.gate, self.wide, self.choice)
+        self.get_parameter("choice.bias").data[4] = 2  # each pixel starts with its own depth
 
     def forward(
         self,
@@ -114,23 +153,36 @@ class Head(nn.Module):
 
         ground = _geometry(rays, mount, used)[..., -1:]
         guide = torch.cat([guide.float() / 64 - 2, ground], dim=-1)
-        middle = _enlarge(self.to_middle(tokens), 3) + self.middle_guide(guide)
-        middle = middle + self.middle(functional.relu(middle))
-        fine = _enlarge(self.to_fine(functional.relu(middle)), 2) + self.fine_guide(guide)
-        coarse = functional.interpolate(
-            _channels_first(self.coarse(tokens)), scale_factor=DETAIL, mode="bilinear"
-        )
-        maps = self.fine(functional.relu(fine)) + coarse.permute(0, 2, 3, 1)
+        fine = self._pixel_features(tokens, features[:, 1:, :_SHALLOW], guide)
+        maps = self.fine(fine) + _smoothly_enlarged(self.coarse(tokens), DETAIL)
         log_depth, flatness, rest = maps.split([1, 1, 6], dim=-1)
         share = torch.sigmoid(4 * flatness)  # the road's depth then needs no learning
         log_depth = _TYPICAL_LOG_DEPTH + log_depth + share * ground
-        return torch.cat([log_depth, rest], dim=-1), pose
+        return torch.cat([self._sharpened(log_depth, fine, guide), rest], dim=-1), pose
 
-    @staticmethod
-    def _pose(guess: Tensor, mount: Tensor) -> Tensor:
+    def _pixel_features(self, tokens: Tensor, shallow: Tensor, guide: Tensor) -> Tensor:
+        detail = self.to_detail(self.detail(shallow)).reshape(*tokens.shape[:3], -1)
+        middle = _enlarge(self.to_middle(tokens) + detail, 3) + self.middle_guide(guide)
+        # A product lets a token say which of its colours is the nearer thing.
+        middle = middle + _smoothly_enlarged(self.gate(tokens), 3) * self.colours(guide)
+        middle = middle + self.middle(functional.relu(middle))
+        middle = middle + self.wide(functional.relu(middle))
+        fine = _enlarge(self.to_fine(functional.relu(middle)), 2) + self.fine_guide(guide)
+        return functional.relu(fine)
+
+    def _sharpened(self, log_depth: Tensor, fine: Tensor, guide: Tensor) -> Tensor:
+        """A pixel on an edge takes the depth of the neighbours that look like it."""
+        colours = _around(guide[..., :3])
+        unlike = (colours - colours[:, 4:5]).abs().sum(2)
+        choice = 4 * _channels_first(self.choice(fine)) - 2 * self.likeness * unlike
+        return (choice.softmax(1) * _around(log_depth)[:, :, 0]).sum(1)[..., None]
+
+    def _pose(self, guess: Tensor, mount: Tensor) -> Tensor:
         """Up and log height: from the mount where it is known, else from the guess."""
         log_height, knows_height, pitch, knows_pitch = mount.unbind(1)
-        pitch = pitch + (1 - knows_pitch) * 0.2 * guess[:, 0]
+        tilt = 0.2 * guess[:, 0]
+        tilt = tilt * (1 - self.level_pull * torch.exp(-0.5 * (tilt / _NEARLY_LEVEL) ** 2))
+        pitch = pitch + (1 - knows_pitch) * tilt
         log_height = log_height + (1 - knows_height) * guess[:, 1]
         up = torch.stack([0.05 * guess[:, 2], -pitch.cos(), -pitch.sin()], dim=1)
         return torch.cat([functional.normalize(up, dim=1), log_height[:, None]], dim=1)

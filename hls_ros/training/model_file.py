@@ -7,7 +7,13 @@ import torch
 from onnx import numpy_helper
 
 from hls_ros.depth.inputs import DETAIL
-from hls_ros.depth.network import FORMAT_KEY, FORMAT_VERSION, DepthNetwork, open_session
+from hls_ros.depth.network import (
+    FORMAT_KEY,
+    FORMAT_VERSION,
+    DepthNetwork,
+    format_version,
+    open_session,
+)
 from hls_ros.training.encoder import TAPS, WIDTH
 from hls_ros.training.export import export
 from hls_ros.training.head import Head
@@ -31,8 +37,13 @@ def assemble(encoder: onnx.ModelProto, head: Head) -> onnx.ModelProto:
 
 
 def read_model(path: Path) -> onnx.ModelProto:
-    DepthNetwork(open_session(path))  # refuses other files and versions
-    return onnx.load(path)
+    """In the current version, whichever it was stored in."""
+    session = open_session(path)
+    DepthNetwork(session)  # refuses other files and newer versions
+    model = onnx.load(path)
+    if format_version(session) == str(FORMAT_VERSION):
+        return model
+    return assemble(encoder_of(model), head_of(model))
 
 
 def encoder_of(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -41,10 +52,9 @@ def encoder_of(model: onnx.ModelProto) -> onnx.ModelProto:
 
 def head_of(model: onnx.ModelProto) -> Head:
     head, stored = Head(), {tensor.name: tensor for tensor in model.graph.initializer}
-    weights = {
-        name: torch.tensor(numpy_helper.to_array(stored[name])) for name in head.state_dict()
-    }
-    head.load_state_dict(weights)
+    names = head.state_dict().keys() & stored.keys()  # version 1 lacks the side branches
+    weights = {name: torch.tensor(numpy_helper.to_array(stored[name])) for name in names}
+    head.load_state_dict(weights, strict=False)
     return head
 
 
