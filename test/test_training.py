@@ -64,6 +64,13 @@ def test_a_model_stored_in_version_1_runs_and_is_adapted_from_whole(tmp_path):
     )
 
 
+def test_a_current_model_that_lacks_a_weight_is_not_filled_in():
+    model = read_model(BUNDLED)
+    next(tensor for tensor in model.graph.initializer if tensor.name == "wide.weight").name = "x"
+    with pytest.raises(RuntimeError, match=r"wide\.weight"):
+        head_of(model)
+
+
 def batch_of(frame, folder):
     encoder = open_session(encoder_of(read_model(BUNDLED)).SerializeToString())
     return load_batch([store_sample(frame, encoder, folder, "sample")], torch.device("cpu"))

@@ -132,8 +132,8 @@ class Builder:
         self.put(model, spot, paint, label)
         return True
 
-    def person(self, spot: Spot) -> None:
-        self.stand(self.model(PEOPLE), spot.moved(turn=self.uniform(0, 6.3)), label="Pedestrian")
+    def person(self, spot: Spot, clothes: Material | None = None) -> None:
+        self.stand(self.model(PEOPLE), spot.moved(turn=self.uniform(0, 6.3)), clothes, "Pedestrian")
 
 
 @cache

@@ -40,9 +40,7 @@ class Promenade(Street):
     def _walker(self, spot: Spot) -> None:
         build = self.build
         clothes = build.material("fabric", build.color(0.9), 0.5) if build.chance(0.3) else None
-        build.stand(
-            build.model(PEOPLE), spot.moved(turn=build.uniform(0, 6.3)), clothes, "Pedestrian"
-        )
+        build.person(spot, clothes)
 
     def _cyclist(self, spot: Spot) -> None:
         """Upright and as tall as a walker, as people ride in towns."""

@@ -67,7 +67,7 @@ def _blended(model: onnx.ModelProto, original: Head, tuned: Head, kept: float) -
     return bytes(model.SerializeToString())
 
 
-def _figures(frames: Sequence[Path], model: Path | bytes) -> dict[str, float]:
+def _figures(frames: Sequence[Path], model: bytes) -> dict[str, float]:
     return depth_figures(map(read_frame, frames), DepthNetwork(open_session(model)))
 
 
@@ -75,10 +75,11 @@ def adapt(base: Path, folders: Sequence[Path], steps: int) -> Adaptation:
     """A trial on the earlier frames is tested on the last; if it gains, all frames are learnt."""
     training, between, set_aside = split_frames(folders)
     model = read_model(base)
-    before = _figures(set_aside, base)
+    teacher = DepthNetwork(open_session(base))
+    before = depth_figures(map(read_frame, set_aside), teacher)
     if not before:
         raise HlsError(f"the frames from {set_aside[0]} on hold no measured depth to test on")
-    original, teacher = head_of(model), DepthNetwork(open_session(base))
+    original = head_of(model)
     encoder = open_session(encoder_of(model).SerializeToString())
     with tempfile.TemporaryDirectory() as folder:
         # Frames stay as they are: the camera's look and the side of the road are worth learning.
@@ -88,12 +89,10 @@ def adapt(base: Path, folders: Sequence[Path], steps: int) -> Adaptation:
         ]
         trial = _tuned(original, samples[: len(training)], steps)
         # The frames between the two stretches say how far the tuning can be trusted.
-        errors = {
-            kept: _figures(between, _blended(model, original, trial, kept)).get("log10", 0)
-            for kept in _KEPT
-        }
+        blends = {kept: _blended(model, original, trial, kept) for kept in _KEPT}
+        errors = {kept: _figures(between, blends[kept]).get("log10", 0) for kept in _KEPT}
         kept = next(kept for kept in _KEPT if errors[kept] <= _AS_GOOD * min(errors.values()))
-        after = _figures(set_aside, _blended(model, original, trial, kept))
+        after = _figures(set_aside, blends[kept])
         content = None
         if after["log10"] < before["log10"]:
             content = _blended(model, original, _tuned(original, samples, steps), kept)

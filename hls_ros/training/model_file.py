@@ -43,18 +43,18 @@ def read_model(path: Path) -> onnx.ModelProto:
     model = onnx.load(path)
     if format_version(session) == str(FORMAT_VERSION):
         return model
-    return assemble(encoder_of(model), head_of(model))
+    return assemble(encoder_of(model), head_of(model, whole=False))  # it lacks the side branches
 
 
 def encoder_of(model: onnx.ModelProto) -> onnx.ModelProto:
     return onnx.utils.Extractor(model).extract_model(["image"], ["features"])
 
 
-def head_of(model: onnx.ModelProto) -> Head:
+def head_of(model: onnx.ModelProto, whole: bool = True) -> Head:
     head, stored = Head(), {tensor.name: tensor for tensor in model.graph.initializer}
-    names = head.state_dict().keys() & stored.keys()  # version 1 lacks the side branches
+    names = head.state_dict().keys() & stored.keys()
     weights = {name: torch.tensor(numpy_helper.to_array(stored[name])) for name in names}
-    head.load_state_dict(weights, strict=False)
+    head.load_state_dict(weights, strict=whole)
     return head
 
 
